@@ -1,4 +1,4 @@
-import { duration, inert, oneLine } from '@opav/protocol';
+import { duration, inert, safeLine } from '@opav/protocol';
 import * as fc from 'fast-check';
 import t from 'tap';
 import { diffstat } from '../src/view/diff.ts';
@@ -11,8 +11,8 @@ t.test('no text can drive the terminal', async (t) => {
   });
   const isSafe = (given) =>
     !/[\p{Cc}\u202e]/u.test(inert(given).replace(/[\n\t]/g, '')) &&
-    !/\p{Cc}/u.test(oneLine(given)) &&
-    oneLine(given, 9).length <= 9;
+    !/\p{Cc}/u.test(safeLine(given)) &&
+    safeLine(given, 9).length <= 9;
   t.doesNotThrow(() => fc.assert(fc.property(text, isSafe), { seed: 1 }));
   t.equal(inert('héllo 世界\r\n\ttab'), 'héllo 世界\n\ttab');
 });

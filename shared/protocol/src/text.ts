@@ -27,7 +27,7 @@ export function squeeze(text: string, width = Number.POSITIVE_INFINITY): string 
 }
 
 /** Both at once: one line that is safe to show. */
-export const oneLine = (text: string, width?: number) => squeeze(inert(text.trim()), width);
+export const safeLine = (text: string, width?: number) => squeeze(inert(text.trim()), width);
 
 /** The first `most` items, and then one that counts the rest. */
 export function firstItems(items: readonly string[], most: number): string[] {

@@ -1,6 +1,6 @@
 import { accessSync, constants } from 'node:fs';
 import { connectClient } from '@opav/bus';
-import { messageOf, oneLine, opavHome, readModelSettings } from '@opav/protocol';
+import { messageOf, opavHome, readModelSettings, safeLine } from '@opav/protocol';
 import { checkSandbox } from '@opav/sandbox';
 import { EXIT } from '../failure.ts';
 import { controlFolder } from '../stack/control.ts';
@@ -63,7 +63,7 @@ export async function doctor({ json }: Output): Promise<number> {
   for (const result of results) {
     const { check, ok, warning, detail } = result;
     if (json) printJson(result);
-    else print(`${warning ? paint('yellow', '!') : mark(ok)} ${check.padEnd(8)} ${oneLine(detail)}`);
+    else print(`${warning ? paint('yellow', '!') : mark(ok)} ${check.padEnd(8)} ${safeLine(detail)}`);
   }
   return results.every(({ ok }) => ok) ? EXIT.succeeded : EXIT.badInput;
 }

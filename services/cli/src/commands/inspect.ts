@@ -1,4 +1,4 @@
-import { dollars, duration, oneLine, type Status, statusOf } from '@opav/protocol';
+import { dollars, duration, type Status, safeLine, statusOf } from '@opav/protocol';
 import { withServices, withSession } from '../session.ts';
 import { diffLines } from '../view/diff.ts';
 import { escalationLines } from '../view/escalation.ts';
@@ -16,7 +16,7 @@ function table(statuses: Status[]): string[] {
   return [
     dim(row('ID', 'STATUS   ', 'TIME', 'COST', 'TASK')),
     ...statuses.map(({ id, status, runningSeconds, costUsd, title, reason }) => {
-      const text = oneLine(title || (reason ?? ''), Math.max(30, columns() - idWidth - 32));
+      const text = safeLine(title || (reason ?? ''), Math.max(30, columns() - idWidth - 32));
       return row(id, paint(STATUS_STYLES[status], status.padEnd(9)), duration(runningSeconds), dollars(costUsd), text);
     }),
   ];
@@ -46,7 +46,7 @@ export function logs(id: string, { json, follow }: Stream): Promise<void> {
     for await (const event of client.events(id, { follow })) {
       if (json) printJson(event);
       else if (event.type === 'task.ended')
-        print('', oneLine([`Task ${id} ${event.status}`, event.reason ?? []].flat().join(': ')));
+        print('', safeLine([`Task ${id} ${event.status}`, event.reason ?? []].flat().join(': ')));
       else print(...progress.linesFor(event));
     }
   });

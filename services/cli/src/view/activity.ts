@@ -1,4 +1,4 @@
-import { activityOf, dollars, duration, oneLine, runningSeconds, spentUsd, type TaskState } from '@opav/protocol';
+import { activityOf, dollars, duration, runningSeconds, safeLine, spentUsd, type TaskState } from '@opav/protocol';
 import { columns, dim, paint } from './terminal.ts';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -18,7 +18,7 @@ export function showActivity(current: () => TaskState): Disposable & { clear(): 
     const [state, now] = [current(), Date.now()];
     if (state.open || state.ended) return;
     const figures = `${duration(runningSeconds(state, now))} · ${dollars(spentUsd(state, now))}`;
-    const activity = oneLine(activityOf(state), columns() - 8 - figures.length);
+    const activity = safeLine(activityOf(state), columns() - 8 - figures.length);
     const line = `  ${paint('cyan', FRAMES[frame++ % FRAMES.length] as string)} ${activity} ${dim(figures)}`;
     // Wrapping is off meanwhile, so that wide characters cannot spill onto a line that is never cleared.
     stdout.write(`\r\x1b[?7l${line}\x1b[K\x1b[?7h`);

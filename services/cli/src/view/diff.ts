@@ -1,4 +1,4 @@
-import { count, type Delivery, diffLineKind, inert, oneLine } from '@opav/protocol';
+import { count, type Delivery, diffLineKind, inert, safeLine } from '@opav/protocol';
 import { paint } from './terminal.ts';
 
 const FILES_SHOWN = 30;
@@ -12,7 +12,7 @@ export function diffLines(diff: string): string[] {
 }
 
 export function diffstat(files: Delivery['files']): string[] {
-  const shown = files.slice(0, FILES_SHOWN).map((file) => ({ ...file, path: oneLine(file.path, 70) }));
+  const shown = files.slice(0, FILES_SHOWN).map((file) => ({ ...file, path: safeLine(file.path, 70) }));
   const width = Math.max(...shown.map(({ path }) => path.length));
   const scale = Math.min(1, BAR_WIDTH / Math.max(...shown.map(({ added, removed }) => added + removed)));
   const bar = (sign: string, lines: number) => sign.repeat(Math.ceil(lines * scale));

@@ -6,7 +6,7 @@ import {
   type EventOf,
   inert,
   initialState,
-  oneLine,
+  safeLine,
   step,
   type TaskEvent,
   type TaskState,
@@ -20,13 +20,13 @@ const FAILURE_LINES = 6;
 
 function planLines(steps: { action: string; purpose?: string | undefined }[]): string[] {
   const line = ({ action, purpose }: (typeof steps)[number], index: number) =>
-    `  ${dim(`${index + 1}.`)} ${oneLine(purpose ?? action, columns() - 8)}`;
+    `  ${dim(`${index + 1}.`)} ${safeLine(purpose ?? action, columns() - 8)}`;
   return [paint('bold', 'Plan'), ...steps.map(line), ''];
 }
 
 function checkLines(run: EventOf<'check.finished'>): string[] {
   const { check, side, passed } = run;
-  const [command, outcome] = [oneLine(run.command, columns() - 14), checkOutcome(run)];
+  const [command, outcome] = [safeLine(run.command, columns() - 14), checkOutcome(run)];
   // A failure on the base is evidence, not a fault.
   const head = `  ${side === 'base' || run.findings ? dim('·') : mark(passed)} ${paint('magenta', check.padEnd(7))} ${command}`;
   const fits = 13 + command.length + outcome.length <= columns();
@@ -37,7 +37,7 @@ function checkLines(run: EventOf<'check.finished'>): string[] {
 function idleLine({ content, rejected }: EventOf<'model.replied'>): string {
   const text = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join(' ');
   const [what, said] = rejected[0] ? ['made no usable call', rejected[0].observation] : ['called no tool', text.trim()];
-  return paint('yellow', `  ! ${oneLine(`The model ${what}${said && `: ${said}`}`, 300)}`);
+  return paint('yellow', `  ! ${safeLine(`The model ${what}${said && `: ${said}`}`, 300)}`);
 }
 
 /** Turns a task's events, taken in order, into lines for a person. */
@@ -62,7 +62,7 @@ export class Progress {
     switch (event.type) {
       case 'task.submitted': {
         const { task, steps } = event.task;
-        const title = `${paint('bold', oneLine(task, columns() - 16))} ${dim(`(${this.#state.id})`)}`;
+        const title = `${paint('bold', safeLine(task, columns() - 16))} ${dim(`(${this.#state.id})`)}`;
         return [title, '', ...(steps?.length ? planLines(steps) : [])];
       }
       case 'action.finished':
@@ -71,22 +71,22 @@ export class Progress {
         return event.calls.length > 0 ? [] : [idleLine(event)];
       case 'model.failed': {
         const retry = event.retryInSeconds === undefined ? '' : `; trying again in ${duration(event.retryInSeconds)}`;
-        return [paint('yellow', `  ! ${oneLine(event.reason, 300)}${retry}`)];
+        return [paint('yellow', `  ! ${safeLine(event.reason, 300)}${retry}`)];
       }
       case 'check.finished':
         return event.partial && !this.#withOutput ? [] : checkLines(event);
       case 'process.killed':
         return [paint('yellow', `  ! A process was killed at the limit of ${duration(event.limitSeconds)}`)];
       case 'task.delayed':
-        return [paint('yellow', `  ! ${oneLine(event.reason, 300)}`)];
+        return [paint('yellow', `  ! ${safeLine(event.reason, 300)}`)];
       case 'task.told':
-        return [`  ${paint('cyan', '»')} ${oneLine(event.text)}`];
+        return [`  ${paint('cyan', '»')} ${safeLine(event.text)}`];
       case 'escalation.raised':
         return ['', ...escalationLines(event.escalation), ''];
       case 'escalation.decided': {
         const { decision, by, message } = event;
         const verdict = `${decision === 'approve' ? 'Approved' : 'Denied'}${by ? ` by ${by}` : ''}`;
-        return [`  ${mark(decision === 'approve')} ${oneLine(message ? `${verdict}: ${message}` : verdict)}`];
+        return [`  ${mark(decision === 'approve')} ${safeLine(message ? `${verdict}: ${message}` : verdict)}`];
       }
       default:
         return [];
@@ -105,14 +105,14 @@ export class Progress {
       .filter(Boolean)
       .join(' · ');
     this.#costShown = modelUsd;
-    const target = oneLine(targetOf(action), this.#withOutput ? undefined : columns() - 14 - remarks.length);
+    const target = safeLine(targetOf(action), this.#withOutput ? undefined : columns() - 14 - remarks.length);
     const head = `  ${mark(isOk)} ${paint('cyan', action.action.padEnd(7))} ${target} ${dim(remarks)}`.trimEnd();
     if (isOk && !this.#withOutput) return [head];
 
     const output = inert(stripVTControlCharacters(observation).trimEnd()).split('\n');
     // A command fails at its end, and opav's own refusals begin with their reason.
     const part = exitCode ? output.slice(-FAILURE_LINES) : output.slice(0, FAILURE_LINES);
-    const shown = this.#withOutput ? output : part.map((line) => oneLine(line, columns() - 8));
+    const shown = this.#withOutput ? output : part.map((line) => safeLine(line, columns() - 8));
     return [head, ...shown.map((line) => dim(`    │ ${line}`))];
   }
 }

@@ -5,8 +5,8 @@ import {
   dollars,
   duration,
   evidenceOf,
-  oneLine,
   type Status,
+  safeLine,
   type TaskState,
   type Verification,
 } from '@opav/protocol';
@@ -33,7 +33,7 @@ function section(label: string, lines: (string | null | undefined)[]): string[] 
 
 function items(lead: string, list: readonly string[] = []): string[] {
   const more = list.length - ITEMS_SHOWN;
-  const shown = list.slice(0, ITEMS_SHOWN).map((item) => `${lead}${oneLine(item, 300)}`);
+  const shown = list.slice(0, ITEMS_SHOWN).map((item) => `${lead}${safeLine(item, 300)}`);
   return more > 0 ? [...shown, dim(`and ${more} more`)] : shown;
 }
 
@@ -43,14 +43,14 @@ function commandLines(commands: CheckRun[]): string[] {
   return byCommand.slice(0, ITEMS_SHOWN).flatMap(([command, runs]) => {
     const onTrees = Map.groupBy(runs, ({ side, overlaid }) => `${side} ${overlaid}`);
     const firsts = [...onTrees.values()].flatMap((each) => each.slice(0, 1));
-    return [oneLine(command, 300), ...firsts.map((run) => dim(`    ${checkOutcome(run)}`))];
+    return [safeLine(command, 300), ...firsts.map((run) => dim(`    ${checkOutcome(run)}`))];
   });
 }
 
 function evidence(verification: Verification): string[] {
   const { commands = [], unchecked } = verification;
   const checks = evidenceOf(verification).flatMap(({ passed, summary, lists }) => [
-    `${mark(passed)} ${oneLine(summary)}`,
+    `${mark(passed)} ${safeLine(summary)}`,
     ...lists.flatMap((list) => items('    ', list)),
   ]);
   return [
@@ -73,12 +73,12 @@ export function reportLines(status: Status, state: TaskState): string[] {
   const hasWork = status.status !== 'succeeded' && state.checkpoint;
   return [
     `${paint('bold', `Task ${id}`)} ${paint(STATUS_STYLES[status.status], status.status)} ${dim(`· ${figures.join(' · ')}`)}`,
-    ...section('Task', [oneLine(status.title)]),
-    ...section('Summary', [summary && oneLine(summary, 1000)]),
-    ...section('Reason', [status.reason && oneLine(status.reason)]),
-    ...section('Repository', [status.repo && oneLine(status.repo)]),
-    ...section('Branch', [branch ? `${paint('bold', oneLine(branch))} ${dim(commit?.slice(0, 7) ?? '')}` : unchanged]),
-    ...section('Pull request', [status.pullRequest && oneLine(status.pullRequest)]),
+    ...section('Task', [safeLine(status.title)]),
+    ...section('Summary', [summary && safeLine(summary, 1000)]),
+    ...section('Reason', [status.reason && safeLine(status.reason)]),
+    ...section('Repository', [status.repo && safeLine(status.repo)]),
+    ...section('Branch', [branch ? `${paint('bold', safeLine(branch))} ${dim(commit?.slice(0, 7) ?? '')}` : unchanged]),
+    ...section('Pull request', [status.pullRequest && safeLine(status.pullRequest)]),
     ...section('Changes', branch && state.delivery ? diffstat(state.delivery.files) : []),
     ...(verification ? evidence(verification) : []),
     ...section('Notes', items('', state.delivery?.notes)),

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { oneLine } from '@opav/protocol';
+import { safeLine } from '@opav/protocol';
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -19,5 +19,5 @@ export function printJson(value: unknown): void {
 
 /** A line for the person, apart from the command's output. */
 export function note(text: string): void {
-  process.stderr.write(`opav: ${oneLine(text)}\n`);
+  process.stderr.write(`opav: ${safeLine(text)}\n`);
 }

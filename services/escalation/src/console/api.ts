@@ -14,7 +14,7 @@ import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
 import { OpenLogs } from './open-logs.ts';
-import { Roster } from './roster.ts';
+import { TaskFinder } from './task-finder.ts';
 import { taskPage } from './task-page.ts';
 
 /** All who hold the token are one person to the console. */
@@ -44,14 +44,14 @@ export interface TaskList {
 export function consoleApi(service: Service) {
   const client = new Client(service.bus);
   const logs = new OpenLogs(client, service.signal);
-  const roster = new Roster(service.bus, service.signal);
+  const finder = new TaskFinder(service.bus, service.signal);
   const tooLarge = (context: Context) => context.json({ error: `The limit is ${MAX_TASK_BYTES} bytes` }, 413);
 
   return new Hono()
     .use(bodyLimit({ maxSize: MAX_TASK_BYTES, onError: tooLarge }))
     .get('/tasks', async (context) => {
       const query = parse(listQuery, context.req.query());
-      const found = await roster.find(query);
+      const found = await finder.find(query);
       const current = (status: Status) => (status.status === 'running' ? logs.status(status.id) : status);
       const tasks = await Promise.all(found.slice(0, query.limit).map(current));
       return context.json({ tasks, total: found.length } satisfies TaskList);
@@ -59,7 +59,7 @@ export function consoleApi(service: Service) {
     .get('/inbox', async (context) => {
       // The oldest first, so that a new one never pushes another under somebody's pointer.
       const raisedAt = ({ escalation }: Status) => Date.parse(escalation?.raisedAt ?? '');
-      const paused = (await roster.find({ status: 'paused', search: '' })).sort((a, b) => raisedAt(a) - raisedAt(b));
+      const paused = (await finder.find({ status: 'paused', search: '' })).sort((a, b) => raisedAt(a) - raisedAt(b));
       const tasks = paused.slice(0, parse(limit, context.req.query('limit')));
       return context.json({ tasks, total: paused.length } satisfies TaskList);
     })

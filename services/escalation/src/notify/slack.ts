@@ -1,11 +1,11 @@
-import { dollars, duration, oneLine } from '@opav/protocol';
+import { dollars, duration, safeLine } from '@opav/protocol';
 import type { Channel, Notice } from './notice.ts';
 
 const LINE_LENGTH = 600;
 
 /** These three are all that Slack reads as control characters. Unescaped, `<!channel>` would call everybody. */
 const asText = (line: string) =>
-  oneLine(line, LINE_LENGTH).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  safeLine(line, LINE_LENGTH).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 function linesOf(notice: Notice): (string | null)[] {
   if (notice.type === 'task.ended') {

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type PackageManager, withoutCredentials } from './package-manager.ts';
+import { bareUrl, type PackageManager } from './package-manager.ts';
 
 const MANIFEST = '[package]\nname = "probe"\nversion = "0.0.0"\n[lib]\npath = "lib.rs"\n[dependencies]\ncfg-if = "1"\n';
 
@@ -17,7 +17,7 @@ export const cargo: PackageManager = {
     const args = [...settingsFiles.flatMap((file) => ['--config', file]), 'generate-lockfile'];
     const fresh = { CARGO_HOME: join(folder, 'home'), CARGO_NET_RETRY: '0', RUSTUP_AUTO_INSTALL: '0' };
     const { stderr } = await run(['--config', 'http.proxy="none://none"', ...args], fresh);
-    const [index] = withoutCredentials(/failed to download from `(\S+\/)config\.json`/.exec(stderr)?.[1]);
+    const [index] = bareUrl(/failed to download from `(\S+\/)config\.json`/.exec(stderr)?.[1]);
     if (!index) return { urls: [] };
 
     // The index itself says where the crates are.
@@ -26,7 +26,7 @@ export const cargo: PackageManager = {
     if (downloads.length === 0) throw new Error('the index could not be reached');
     const mirror = `[source.crates-io]\nreplace-with = "mirror"\n[source.mirror]\nregistry = "sparse+${index}"\n`;
     return {
-      urls: [index, ...downloads.flatMap((text) => withoutCredentials(JSON.parse(text).dl))],
+      urls: [index, ...downloads.flatMap((text) => bareUrl(JSON.parse(text).dl))],
       ...(configured && { homeFiles: { '.cargo/config.toml': mirror } }),
     };
   },

@@ -1,4 +1,4 @@
-import { type PackageManager, withoutCredentials } from './package-manager.ts';
+import { bareUrl, type PackageManager } from './package-manager.ts';
 
 const SETTINGS = ['GOPROXY', 'GOSUMDB', 'GOPRIVATE', 'GONOPROXY', 'GONOSUMDB'] as const;
 
@@ -10,12 +10,12 @@ export const go: PackageManager = {
   async ask({ run }) {
     const { stdout } = await run(['env', '-json', ...SETTINGS], { GOTOOLCHAIN: 'local' });
     const reported = JSON.parse(stdout) as Record<(typeof SETTINGS)[number], string>;
-    const clean = (list: string) => list.replace(/https?:\/\/[^,| ]+/g, (url) => withoutCredentials(url).join());
+    const clean = (list: string) => list.replace(/https?:\/\/[^,| ]+/g, (url) => bareUrl(url).join());
     const variables = { ...reported, GOPROXY: clean(reported.GOPROXY), GOSUMDB: clean(reported.GOSUMDB) };
     // GOSUMDB is `name`, `name+key` or `name+key url`.
     const checksums = variables.GOSUMDB.split(' ')[1] ?? variables.GOSUMDB.split('+')[0] ?? '';
     const places = [...variables.GOPROXY.split(/[,|]/), checksums].filter((place) => /[.:]/.test(place));
-    const urls = places.flatMap((place) => withoutCredentials(place.includes('://') ? place : `https://${place}`));
+    const urls = places.flatMap((place) => bareUrl(place.includes('://') ? place : `https://${place}`));
     return { urls, variables };
   },
 };

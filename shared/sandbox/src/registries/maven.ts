@@ -1,5 +1,5 @@
 import { PROXY_PORT } from '../layout.ts';
-import { type PackageManager, withoutCredentials } from './package-manager.ts';
+import { bareUrl, type PackageManager } from './package-manager.ts';
 
 /** Maven takes no proxy from the environment. */
 function settings(mirror?: string): Record<string, string> {
@@ -25,7 +25,7 @@ export const maven: PackageManager = {
   async ask({ run, folder }) {
     const { stdout } = await run(['--offline', '--batch-mode', `-Dmaven.repo.local=${folder}`, 'probe:probe:1:probe']);
     const [, id, address] = /Cannot access (\S+) \((\S+)\) in offline mode/.exec(stdout) ?? [];
-    const urls = withoutCredentials(address);
+    const urls = bareUrl(address);
     return { urls, homeFiles: settings(id === 'central' ? undefined : urls[0]) };
   },
 };

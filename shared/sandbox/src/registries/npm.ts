@@ -1,4 +1,4 @@
-import { type PackageManager, withoutCredentials } from './package-manager.ts';
+import { bareUrl, type PackageManager } from './package-manager.ts';
 
 export const npm: PackageManager = {
   program: 'npm',
@@ -12,8 +12,8 @@ export const npm: PackageManager = {
     const config: Record<string, unknown> = JSON.parse((await run(['config', 'list', '--json'])).stdout);
     const registries = Object.entries(config)
       .filter(([key]) => /^(@[\w.-]+:)?registry$/.test(key))
-      .flatMap(([key, value]) => withoutCredentials(value).map((url) => ({ key, url })));
-    const main = withoutCredentials(config.registry).map((url) => url.replace(/\/$/, ''));
+      .flatMap(([key, value]) => bareUrl(value).map((url) => ({ key, url })));
+    const main = bareUrl(config.registry).map((url) => url.replace(/\/$/, ''));
     const others = ['COREPACK_NPM_REGISTRY', 'YARN_REGISTRY', 'YARN_NPM_REGISTRY_SERVER'];
     return {
       urls: registries.map(({ url }) => url),
@@ -32,6 +32,6 @@ export const yarn: PackageManager = {
   significant: /(?!)/,
   async ask({ run }) {
     const { stdout } = await run(['config', 'get', 'registry'], { COREPACK_ENABLE_NETWORK: '0' });
-    return { urls: withoutCredentials(stdout.trim()) };
+    return { urls: bareUrl(stdout.trim()) };
   },
 };

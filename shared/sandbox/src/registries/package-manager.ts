@@ -35,7 +35,7 @@ export interface PackageManager {
 }
 
 /** An http(s) URL without its user, password and query, or nothing. */
-export function withoutCredentials(text: unknown): string[] {
+export function bareUrl(text: unknown): string[] {
   const url = typeof text === 'string' ? URL.parse(text) : null;
   return url && /^https?:$/.test(url.protocol) ? [url.origin + url.pathname] : [];
 }

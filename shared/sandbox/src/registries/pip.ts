@@ -1,4 +1,4 @@
-import { type PackageManager, withoutCredentials } from './package-manager.ts';
+import { bareUrl, type PackageManager } from './package-manager.ts';
 
 /** No command of pip names the host that serves its default index's files. */
 const QUERY = `
@@ -20,7 +20,7 @@ export const pip: PackageManager = {
   async ask({ run }) {
     const { stdout } = await run(['-c', QUERY]);
     const [index, extra, trusted, cert, files] = JSON.parse(stdout) as [string, string[], string[], string?, string?];
-    const [main, extras] = [withoutCredentials(index), extra.flatMap(withoutCredentials)];
+    const [main, extras] = [bareUrl(index), extra.flatMap(bareUrl)];
     const variables = {
       PIP_INDEX_URL: main.join(),
       UV_DEFAULT_INDEX: main.join(),

@@ -4,8 +4,8 @@ import type { Status } from '@opav/protocol';
 /** The index says nothing when a task expires, so the copy is dropped after this long, and made again if asked for. */
 const LIFE_MS = 600_000;
 
-/** A live copy of the list of tasks. */
-export class Roster {
+/** Searches a live copy of the list of tasks. */
+export class TaskFinder {
   readonly #bus: Bus;
   readonly #stopping: AbortSignal;
   /** The oldest first. */
