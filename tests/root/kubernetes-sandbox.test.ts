@@ -47,6 +47,11 @@ t.test('pods as sandboxes', needsRigs, async (t) => {
       const backstop = await inside('get', 'pod', first.id, '-o', 'jsonpath={.spec.activeDeadlineSeconds}');
       t.ok(backstop > 600 && backstop <= 4800, `the pod has a deadline of its own: ${backstop}`);
       await t.rejects(open({ OPAV_SANDBOX_START_SECONDS: '1' }), { name: 'NoRoom' });
+      await t.rejects(
+        open({}, { memoryMb: 6000 }),
+        { name: 'OpavError', message: /exceeded quota/ },
+        'while in use too',
+      );
       const [second] = await Promise.all([open(), first.destroy()]);
       t.equal((await second.run('true')).exitCode, 0);
       await second.destroy();

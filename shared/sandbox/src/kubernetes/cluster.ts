@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import * as k8s from '@kubernetes/client-node';
 import { messageOf, NoRoom, OpavError } from '@opav/protocol';
 import { complaints, type Exec } from '../container/exec.ts';
+import { isQuotaFull } from './quota.ts';
 
 const ANSWER_WITHIN_MS = 15_000;
 /** A client certificate may be renewed on disk, and a pool of connections holds on to the one that it began with. */
@@ -57,12 +58,6 @@ function reasonOf({ body, code }: k8s.ApiException<unknown>): string {
   } catch {
     return `status ${code}`;
   }
-}
-
-/** A pod that is too large for a quota of which nothing is used will never fit. */
-function isQuotaFull(reason: string): boolean {
-  const used = /exceeded quota: .*, used: (.*), limited: /.exec(reason)?.[1];
-  return used?.split(',').every((amount) => !amount.endsWith('=0')) ?? false;
 }
 
 export function connectCluster(namespace: string): Cluster {
