@@ -7,9 +7,12 @@ export interface Session {
   stack: Attachment | undefined;
 }
 
+/** Whether the settings name an opav to use in place of the local stack. */
+export const isRemote = Boolean(process.env.OPAV_NATS_URL?.trim());
+
 /** Does a command's work on the opav that the settings name, or else on the local stack. */
 export async function withSession<T>(needs: Needs, work: (session: Session) => Promise<T>): Promise<T> {
-  const local = process.env.OPAV_NATS_URL?.trim() ? undefined : await attach(process.env, needs);
+  const local = isRemote ? undefined : await attach(process.env, needs);
   async function connectAndWork(): Promise<T> {
     await using client = await connectClient(local ? { OPAV_NATS_URL: local.hello.natsUrl } : process.env);
     return await work({ client, stack: local?.stack });

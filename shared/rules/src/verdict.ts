@@ -26,7 +26,8 @@ export interface Rule<Facts> {
 /** What a list of rules says: the strictest verdict, and every warning as a note. */
 export type Judgement = { notes: string[] } & (
   | { decision: 'allow' }
-  | { decision: 'refuse'; rule: string; message: string /** A human said no. */; denied: boolean }
+  // `denied`: a human said no.
+  | { decision: 'refuse'; rule: string; message: string; denied: boolean }
   | { decision: 'escalate'; concerns: Concern[] }
 );
 

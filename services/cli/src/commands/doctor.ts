@@ -3,11 +3,11 @@ import { connectClient } from '@opav/bus';
 import { messageOf, opavHome, readModelSettings, safeLine } from '@opav/protocol';
 import { checkSandbox } from '@opav/sandbox';
 import { EXIT } from '../failure.ts';
+import { isRemote } from '../session.ts';
 import { controlFolder } from '../stack/control.ts';
 import { FIRST_DURABLE, findNatsServer, isAtLeast } from '../stack/nats.ts';
 import { git } from '../task/git.ts';
-import { mark, paint, print, printJson } from '../view/terminal.ts';
-import type { Output } from './run.ts';
+import { mark, type Output, paint, print, printJson } from '../view/terminal.ts';
 
 interface Finding {
   detail: string;
@@ -16,7 +16,6 @@ interface Finding {
 }
 
 const { env } = process;
-const isRemote = Boolean(env.OPAV_NATS_URL?.trim());
 
 function judgeNats(version: string, where: string): Finding {
   if (isAtLeast(version, FIRST_DURABLE)) return { detail: `${version}, ${where}` };

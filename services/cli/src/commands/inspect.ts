@@ -4,8 +4,7 @@ import { diffLines } from '../view/diff.ts';
 import { escalationLines } from '../view/escalation.ts';
 import { Progress } from '../view/progress.ts';
 import { STATUS_STYLES, statusLines } from '../view/report.ts';
-import { columns, dim, note, paint, print, printJson } from '../view/terminal.ts';
-import type { Output } from './run.ts';
+import { columns, dim, note, type Output, paint, print, printJson } from '../view/terminal.ts';
 
 type Stream = Output & { follow?: boolean };
 

@@ -4,12 +4,8 @@ import type { Needs } from '../stack/attach.ts';
 import { controlFolder } from '../stack/control.ts';
 import { composeTask, type TaskOptions } from '../task/compose.ts';
 import { prepareDemo } from '../task/demo.ts';
-import { dim, note, print, printJson } from '../view/terminal.ts';
+import { dim, note, type Output, print, printJson } from '../view/terminal.ts';
 import { follow } from './follow.ts';
-
-export interface Output {
-  json?: boolean;
-}
 
 /** How long `submit` waits to hear whether a planner elsewhere takes the task in. */
 const INTAKE_MS = 1000;

@@ -1,9 +1,8 @@
 import type { Client } from '@opav/bus';
 import { type Decision, taskOfEscalation } from '@opav/protocol';
 import { withServices } from '../session.ts';
-import { print, printJson } from '../view/terminal.ts';
+import { type Output, print, printJson } from '../view/terminal.ts';
 import { whoAmI } from './person.ts';
-import type { Output } from './run.ts';
 
 function request({ json }: Output, done: string, make: (client: Client) => Promise<void>): Promise<void> {
   return withServices(async (client) => {

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { OpavError, opavHome } from '@opav/protocol';
-import { interruption } from '../session.ts';
+import { interruption, isRemote } from '../session.ts';
 import { attach } from '../stack/attach.ts';
 import { logFile } from '../stack/journal.ts';
-import { dim, note, paint, print, printJson } from '../view/terminal.ts';
-import type { Output } from './run.ts';
+import { dim, note, type Output, paint, print, printJson } from '../view/terminal.ts';
 
 export async function up({ json }: Output): Promise<void> {
-  if (process.env.OPAV_NATS_URL?.trim()) {
+  if (isRemote) {
     throw new OpavError('"opav up" runs a NATS of its own; unset OPAV_NATS_URL, or use "opav service NAME" with it');
   }
   const interrupted = once(interruption(), 'abort');

@@ -1,4 +1,4 @@
-import { count, OpavError, parseTask, type Task } from '@opav/protocol';
+import { count, firstItems, OpavError, parseTask, type Task } from '@opav/protocol';
 import { note } from '../view/terminal.ts';
 import { readTaskFile } from './file.ts';
 import { commitDirty, inspectRepo, isLocalPath } from './local-repo.ts';
@@ -24,7 +24,7 @@ async function withLocalRepo(task: Task, includeDirty: boolean | undefined): Pro
     throw new OpavError('--include-dirty starts from the work tree, so it cannot go with a base or a branch; drop one');
   }
   if (dirty.length === 0) return { ...task, repo: root };
-  const paths = `${count(dirty.length, 'path')}: ${dirty.slice(0, PATHS_SHOWN).join(', ')}${dirty.length > PATHS_SHOWN ? ', …' : ''}`;
+  const paths = `${count(dirty.length, 'path')}: ${firstItems(dirty, PATHS_SHOWN).join(', ')}`;
   if (!includeDirty) {
     const hint = startsAtHead ? '; --include-dirty takes them in' : '';
     note(`The work tree is dirty (${paths}). opav works from the last commit, without uncommitted changes${hint}`);

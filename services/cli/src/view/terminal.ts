@@ -1,6 +1,11 @@
 import { styleText } from 'node:util';
 import { safeLine } from '@opav/protocol';
 
+/** The option that every command takes. */
+export interface Output {
+  json?: boolean;
+}
+
 export type Style = Parameters<typeof styleText>[0];
 
 /** Leaves the text plain where standard output takes no colour. */

@@ -1,5 +1,4 @@
-import type { Trace } from '@opav/protocol';
-import { digest } from '@opav/protocol';
+import { digest, type Trace } from '@opav/protocol';
 import type { ResultFacts } from '../facts.ts';
 import type { Command } from '../shell/command.ts';
 import { onlyLooks, ownInvocations } from '../shell/kinds.ts';

@@ -1,5 +1,4 @@
-import type { Trace } from '@opav/protocol';
-import { digest } from '@opav/protocol';
+import { digest, type Trace } from '@opav/protocol';
 import { listSome } from '../text.ts';
 
 /** Bounds both the errors that are followed and the changes that make up one attempt. */

@@ -1,5 +1,4 @@
-import type { Action } from '@opav/protocol';
-import { digest } from '@opav/protocol';
+import { type Action, digest } from '@opav/protocol';
 import type { Workspace } from '../facts.ts';
 import { type Command, UNKNOWN } from '../shell/command.ts';
 import { ownInvocations } from '../shell/kinds.ts';

@@ -1,5 +1,4 @@
-import type { Trace } from '@opav/protocol';
-import { digest } from '@opav/protocol';
+import { digest, type Trace } from '@opav/protocol';
 import type { ResultFacts } from '../facts.ts';
 import { isLockFile } from '../paths.ts';
 import { absolute, type Command, type Invocation, UNKNOWN, within } from '../shell/command.ts';

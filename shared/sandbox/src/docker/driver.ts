@@ -113,13 +113,14 @@ export function dockerDriver(env: Environment): Driver {
 
     async destroy(id) {
       const abortSignal = AbortSignal.timeout(REMOVAL_WITHIN_MS);
-      const remove = () =>
-        unlessMissing(docker.getContainer(id).remove({ force: true, v: true, abortSignal } as object));
-      // A conflict means that somebody else is removing it.
-      while (
-        (await remove().catch((error) => (statusOf(error) === CONFLICT ? CONFLICT : Promise.reject(error)))) ===
-        CONFLICT
-      ) {
+      for (;;) {
+        try {
+          await unlessMissing(docker.getContainer(id).remove({ force: true, v: true, abortSignal } as object));
+          return;
+        } catch (error) {
+          // A conflict means that somebody else is removing it.
+          if (statusOf(error) !== CONFLICT) throw error;
+        }
         await delay(50, undefined, { signal: abortSignal });
       }
     },

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -98,12 +98,8 @@ export function imageFitter(docker: Docker, settings: SandboxSettings): (image: 
 
 /** It travels through the engine's API, so the engine may be on another machine. */
 async function copyOwnNode(into: Docker.Container): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), 'opav-node-'));
-  try {
-    const env = { ...process.env, NODE_OPTIONS: '' };
-    await promisify(execFile)(process.execPath, ['-e', COPY_NODE, folder + RUNTIME], { env });
-    await into.putArchive(Readable.from(pack(folder, { entries: [RUNTIME.slice(1)] })), { path: '/' });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'opav-node-'));
+  const env = { ...process.env, NODE_OPTIONS: '' };
+  await promisify(execFile)(process.execPath, ['-e', COPY_NODE, folder.path + RUNTIME], { env });
+  await into.putArchive(Readable.from(pack(folder.path, { entries: [RUNTIME.slice(1)] })), { path: '/' });
 }

@@ -1,6 +1,5 @@
 import type { V1Container, V1Pod, V1ResourceRequirements } from '@kubernetes/client-node';
-import type { Resources } from '@opav/protocol';
-import { digest } from '@opav/protocol';
+import { digest, type Resources } from '@opav/protocol';
 import { accountFiles, spareUid } from '../accounts.ts';
 import { BROUGHT_NODE, COPY_NODE, KEEPER, RUNTIME } from '../container/runner.ts';
 import type { SandboxSpec } from '../driver.ts';

@@ -182,5 +182,7 @@ function modifiersOf(node: Node): string[] {
 }
 
 function push<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
-  lists.set(key, [...(lists.get(key) ?? []), item]);
+  const list = lists.get(key) ?? [];
+  list.push(item);
+  lists.set(key, list);
 }
