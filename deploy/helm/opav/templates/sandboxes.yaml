@@ -24,7 +24,7 @@ metadata:
   name: {{ $.Release.Name }}-{{ $name }}
   namespace: {{ quote $namespace }}
 rules:
-  - { apiGroups: [""], resources: [pods], verbs: [get, list, watch, delete] }
+  - { apiGroups: [""], resources: [pods], verbs: [get, list, delete] }
   - { apiGroups: [""], resources: [pods/exec], verbs: [get, create] }
   {{- if ne $name "watchdog" }}
   - { apiGroups: [""], resources: [pods], verbs: [create, patch] }
