@@ -58,7 +58,7 @@ export function diff(id: string, { json }: Output): Promise<void> {
     if (json) printJson({ id, diff: text });
     else if (!text) note(`Task ${id} has changed nothing`);
     else if (process.stdout.isTTY) print(diffLines(text).join('\n'));
-    // Byte for byte, so that `git apply` takes it.
+    // Unaltered, so that `git apply` takes it.
     else process.stdout.write(text);
   });
 }
