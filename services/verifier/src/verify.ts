@@ -34,11 +34,11 @@ export async function verify(
   const { mirror } = job;
   const commits = [...new Set([request.base, job.state.prepared?.startCommit ?? request.base])];
   await restoreObjects(mirror, { commits, packs: history.packs }, job.blobs);
-  const [permissions, changes, tree] = await Promise.all([
-    permissionChanges(mirror, request.base, request.checkpoint),
-    readChanges(mirror, request.base, request.checkpoint.head).then(loaded),
+  const [differences, tree] = await Promise.all([
+    readChanges(mirror, request.base, request.checkpoint.head),
     readTree(mirror, request.base),
   ]);
+  const changes = await loaded(differences);
   const base = changes.length > 0 ? await baseOf() : undefined;
   const checks = base?.subject.checks;
   const anatomy = await dissect(
@@ -56,12 +56,9 @@ export async function verify(
     hasModel: !task.steps,
     cannotProve: request.cannotProve,
     edits: checked ? anatomy.edits : [],
-    modes: permissions
+    modes: permissionChanges(tree, differences, request.checkpoint)
       .map(({ path, before, after }) => `${path}: mode and owner were ${before}, and are now ${after}`)
-      .map((line) => ({
-        line,
-        told: history.reported.has(line),
-      })),
+      .map((line) => ({ line, told: history.reported.has(line) })),
     misplaced: misplacedFiles(changes, tree.paths),
   });
   return JSON.parse(JSON.stringify(verdict), (_, value) => (typeof value === 'string' ? job.redact(value) : value));

@@ -4,7 +4,7 @@ import { shellQuote } from '@opav/protocol';
 import * as fc from 'fast-check';
 import t from 'tap';
 import { makeRepo } from '../../../tests/support/repo.ts';
-import { permissionChanges, readChanges } from '../src/index.ts';
+import { permissionChanges, readChanges, readTree } from '../src/index.ts';
 import { openWork, summary } from './fixture.ts';
 
 t.jobs = 4;
@@ -111,7 +111,9 @@ t.test('real modes are recorded, restored elsewhere and rolled back', async (t) 
   const first = await openWork(t, repo);
   await first.step('chmod 600 a; chmod -x run.sh; chmod 0 b; echo >new; chmod 700 new');
   await first.workspace.commit('fix: tighten the modes');
-  t.same((await permissionChanges(first.mirror, first.base, await first.save())).map(Object.values), [
+  const checkpoint = await first.save();
+  const changes = await readChanges(first.mirror, first.base, checkpoint.head);
+  t.same(permissionChanges(await readTree(first.mirror, first.base), changes, checkpoint).map(Object.values), [
     ['run.sh', '755', '644'],
     ['a', '644', '600'],
     ['b', '644', '000'],
