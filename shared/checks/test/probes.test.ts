@@ -32,6 +32,12 @@ t.test('node:test: a red suite does not keep the next from running, but a crash 
   t.same(await run('node missing.js && node green.js'), { status: 1, cases: undefined });
 });
 
+t.test("npm's scripts still have Node use the proxy", async (t) => {
+  const run = project({ 'package.json': { scripts: { test: '[ "$NODE_USE_ENV_PROXY" = 1 ]' } } });
+  t.has(await run('NODE_USE_ENV_PROXY=1 npm test'), { status: 0 });
+  t.has(await run('NODE_USE_ENV_PROXY=0 npm test'), { status: 1 });
+});
+
 t.test('an old failure does not excuse a crash', async (t) => {
   const run = project({
     'node_modules/tape/index.js': '',

@@ -3,9 +3,13 @@ import type { TestCase } from '../reports/case.ts';
 import { NODE_PRELOAD, NODE_REPORTER } from './node.ts';
 import { PYTHON_SITE } from './python.ts';
 
-/** Puts back what a script's own NODE_OPTIONS replaced. With several reporters, Node wants a destination for each. */
+/**
+ * Puts back what a script's own NODE_OPTIONS replaced. With several reporters, Node wants a destination for each.
+ * npm has its own proxy client, so it is spared loading Node's, which is a quarter of its start.
+ */
 const NODE = `#!/bin/bash
 [[ $NODE_OPTIONS = *"$OPAV_NODE_OPTIONS"* ]] || export NODE_OPTIONS="$NODE_OPTIONS $OPAV_NODE_OPTIONS"
+[[ $1 -ef \${1%/*}/../lib/node_modules/npm/bin/npm-cli.js ]] && export OPAV_ENV_PROXY=$NODE_USE_ENV_PROXY NODE_USE_ENV_PROXY=
 for arg; do
   [[ $arg = --test-reporter* && $* != *--test-reporter-destination* ]] && args+=(--test-reporter-destination=stdout)
   args+=("$arg")

@@ -101,6 +101,9 @@ function watchModules() {
 }
 
 function start() {
+  // This is npm, whose scripts need the proxy that it was started without.
+  if (process.env.OPAV_ENV_PROXY) process.env.NODE_USE_ENV_PROXY = process.env.OPAV_ENV_PROXY;
+  delete process.env.OPAV_ENV_PROXY;
   if (process.env.NODE_TEST_CONTEXT) delete process.env.OPAV_REPORTS;
   if (!process.env.OPAV_REPORTS) return;
   const main = fs.existsSync(process.argv[1] || '') ? fs.realpathSync(process.argv[1]) : '';
