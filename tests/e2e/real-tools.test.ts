@@ -1,8 +1,10 @@
 // Verification with real package managers, test runners and a database.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { startChild } from '../support/child.ts';
 import { needs } from '../support/needs.ts';
-import { BUGGY, FIX, makeRepo } from '../support/repo.ts';
+import { BUGGY, BUGGY_SH, FIX, makeRepo } from '../support/repo.ts';
 import { scratch } from '../support/scratch.ts';
 import { startStack } from '../support/stack.ts';
 
@@ -28,6 +30,24 @@ t.test('mocha with --bail and an old failure; no sandbox of the model is ever re
   t.equal(second.status, 'succeeded', second.reason);
   t.match(second.results[0].observation, /11\.\d+/, 'the next task has an unspoilt copy');
   t.same(installs(second), [], 'and no sandbox installs again');
+});
+
+t.test('dependencies that the cache has dropped are stored again, unless they are too large', async (t) => {
+  const own = await startStack(t, { env: { OPAV_CACHE_MB: '1' } });
+  const ranBaseline = async (repo, bytes) => {
+    const checks = { setup: `mkdir -p ~/.npm; head -c ${bytes} /dev/zero >~/.npm/package`, test: 'sh test.sh' };
+    const docs = { action: 'edit', file: 'README.md', search: '', replace: '# Adding\n' };
+    const { events, verification } = await own.run({ repo: repo.path, task: 'Add docs', steps: [docs], checks });
+    return events.filter(({ type }) => type === 'check.finished').length > verification.commands.length;
+  };
+  const folder = join(own.home, 'checks');
+  const archives = () => readdirSync(folder).filter((name) => readFileSync(join(folder, name)).includes('ustar'));
+  const repo = makeRepo({ ...BUGGY_SH, 'package.json': {} });
+  await ranBaseline(repo, 10);
+  rmSync(join(folder, archives()[0]));
+  await ranBaseline(repo, 10);
+  t.equal(archives().length, 1);
+  t.same([await ranBaseline(repo, 2 ** 20), await ranBaseline(repo, 2 ** 20)], [true, false], 'the baseline runs once');
 });
 
 t.test("yarn, with a lock file that names yarn's own registry", async (t) => {

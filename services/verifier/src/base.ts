@@ -1,4 +1,11 @@
-import { type Check, commandOf, dependencyKey, type ResolvedChecks, resolveChecks } from '@opav/checks';
+import {
+  type Check,
+  commandOf,
+  dependencyKey,
+  lacksDependencies,
+  type ResolvedChecks,
+  resolveChecks,
+} from '@opav/checks';
 import { submission } from '@opav/protocol';
 import { readTree, restoreObjects } from '@opav/repo';
 import type { Job, Subject } from './job.ts';
@@ -14,6 +21,11 @@ export interface Wanted {
   lint: Check[];
 }
 
+interface BaseCheck {
+  kind: keyof Wanted;
+  check: Check;
+}
+
 export interface BaseResults {
   setup: SetupFailure | undefined;
   /** By `nameOf`. A check that could not be reached has none. */
@@ -21,6 +33,9 @@ export interface BaseResults {
 }
 
 export const nameOf = (kind: keyof Wanted, check: Check) => `${kind}: ${commandOf(check)}`;
+
+const listed = (wanted: Wanted): BaseCheck[] =>
+  (['test', 'lint'] as const).flatMap((kind) => wanted[kind].map((check) => ({ kind, check })));
 
 /** The checks that a commit calls for. */
 export async function checksAt(job: Job, commit: string): Promise<ResolvedChecks> {
@@ -55,22 +70,24 @@ export class Base {
   /** The results of the checks that run whatever the change may be. */
   async unconditionalRuns(): Promise<BaseRun[]> {
     const always = (kind: keyof Wanted) => this.subject.checks[kind].filter(({ paths }) => !paths);
-    const { setup, runs } = await this.results({ test: always('test'), lint: always('lint') });
-    const of = (kind: keyof Wanted) =>
-      always(kind).flatMap((check) =>
-        [runs.get(nameOf(kind, check)) ?? []].flat().map((run) => ({ kind, check, run })),
-      );
-    return setup ? [{ kind: 'setup', ...setup }] : [...of('test'), ...of('lint')];
+    const wanted = { test: always('test'), lint: always('lint') };
+    const { setup, runs } = await this.results(wanted);
+    if (setup) return [{ kind: 'setup', ...setup }];
+    return listed(wanted).flatMap(({ kind, check }) => {
+      const run = runs.get(nameOf(kind, check));
+      return run ? [{ kind, check, run }] : [];
+    });
   }
 
   async #gather(wanted: Wanted): Promise<BaseResults> {
     const { runs } = this.#results;
-    const missing: { kind: keyof Wanted; check: Check }[] = [];
-    for (const [kind, check] of (['test', 'lint'] as const).flatMap((each) =>
-      wanted[each].map((one) => [each, one] as const),
-    )) {
+    const missing: BaseCheck[] = [];
+    const { dependencies } = this.subject;
+    // Only a run of the base's checks brings an archive back that the cache has dropped.
+    const recalls = !(dependencies && (await lacksDependencies(this.#job.cache, dependencies.key)));
+    for (const { kind, check } of listed(wanted)) {
       const name = nameOf(kind, check);
-      const run = runs.get(name) ?? (await this.#recall(name));
+      const run = runs.get(name) ?? (recalls ? await this.#recall(name) : undefined);
       if (run) runs.set(name, run);
       else missing.push({ kind, check });
     }
@@ -78,7 +95,7 @@ export class Base {
     return this.#results;
   }
 
-  async #run(checks: { kind: keyof Wanted; check: Check }[]): Promise<void> {
+  async #run(checks: BaseCheck[]): Promise<void> {
     using bench = new Bench(this.#job, this.subject, await this.#job.openSandbox());
     this.#results.setup = await bench.setUp();
     if (this.#results.setup) return;

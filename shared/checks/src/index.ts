@@ -1,5 +1,11 @@
 export { type Cache, openCache } from './cache/cache.ts';
-export { dependencyKey, noteWhetherComplete, restoreDependencies, saveDependencies } from './cache/dependencies.ts';
+export {
+  dependencyKey,
+  lacksDependencies,
+  noteWhetherComplete,
+  restoreDependencies,
+  saveDependencies,
+} from './cache/dependencies.ts';
 export { environmentOf } from './cache/environment.ts';
 export { isSetupInput } from './detect.ts';
 export { embeddingOf, isSettingsFile } from './embedded/index.ts';

@@ -48,8 +48,14 @@ export class Cache {
     }
   }
 
+  async has(key: unknown): Promise<boolean> {
+    await using file = await this.open(key);
+    return file !== undefined;
+  }
+
   /** Stores what `fill` writes, if it returns true. A reader sees all of it or none. */
   async store(key: unknown, fill: (file: FileHandle) => Promise<boolean>): Promise<void> {
+    if (this.limits.maxAgeMs === 0) return;
     await mkdir(this.#dir, { recursive: true, mode: 0o700 });
     const draft = join(this.#dir, `${randomUUID()}.draft`);
     try {

@@ -31,6 +31,14 @@ export function dependencyKey(
   return ['dependencies', environment, origin, checks.setup, checks.reusable, manifests];
 }
 
+/** An empty entry under this key says that the archive did not fit a cache of this size. */
+const tooLarge = (cache: Cache, key: unknown) => ['too large', cache.limits.maxBytes, key];
+
+/** Whether the cache has no archive under `key`, though it might take one. */
+export async function lacksDependencies(cache: Cache, key: unknown): Promise<boolean> {
+  return !(await cache.has(key)) && !(await cache.has(tooLarge(cache, key)));
+}
+
 async function untracked(sandbox: Sandbox, signal: AbortSignal): Promise<string[]> {
   const { stdout } = await sandbox.capture('git ls-files -z --others --directory --no-empty-directory', { signal });
   return stdout.toString().split('\0').filter(Boolean);
@@ -66,6 +74,7 @@ export async function saveDependencies(
       signal,
       onOutput: (chunk) => appendFileSync(file.fd, chunk),
     });
+    if (droppedBytes > 0) await cache.store(tooLarge(cache, key), async () => true);
     return exitCode === 0 && droppedBytes === 0;
   });
 }
