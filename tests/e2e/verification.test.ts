@@ -1,6 +1,6 @@
 import t from 'tap';
 import { call, edit, finish, plan, scriptedModel, shell } from '../support/model.ts';
-import { BUGGY, FIX, makeRepo } from '../support/repo.ts';
+import { BUGGY, BUGGY_SH, FIX, makeRepo } from '../support/repo.ts';
 import { startStack } from '../support/stack.ts';
 
 const model = await scriptedModel();
@@ -245,6 +245,27 @@ t.test('a secret that only a check prints is blanked, and a human hears of it be
   t.same([approved.status, denied.status], ['succeeded', 'failed']);
   t.equal(approved.events.filter(({ type }) => type === 'verification.finished').length, 1);
   t.notMatch(JSON.stringify(approved.events) + stack.logs(), TOKEN);
+});
+
+t.test('a denied secret is asked about again for as long as the change prints it', async (t) => {
+  const files = { ...BUGGY_SH, 'add.sh': `echo "$TOKEN" >&2\n${BUGGY_SH['add.sh']}` };
+  const quiet = edit('add.sh', 'echo "$TOKEN" >&2\n', '');
+  model.script(t.name, [[plan(), edit('add.sh', ' - ', ' + '), finish()], finish(), [quiet, finish()]]);
+  const task = { repo: makeRepo(files).path, task: t.name, secrets: ['TOKEN'], checks: { test: 'sh test.sh' } };
+  const first = await stack.run(task);
+  const second = await stack.decide(first, 'deny');
+  t.same([first.escalation?.trigger, second.escalation?.trigger], ['secret', 'secret']);
+  t.has(await stack.decide(second, 'deny'), { status: 'succeeded' }, 'though the base still prints it');
+});
+
+t.test('a secret that only the baseline prints is told of after a pause too', async (t) => {
+  const { promise: baseline, resolve } = Promise.withResolvers();
+  const question = () => baseline.then(() => call('ask', { question: 'May I?' }));
+  model.script(t.name, [question, [plan('docs'), edit('README.md', '', '# Adding\n'), finish()]]);
+  const checks = { test: '[ -f README.md ] || echo "$TOKEN"' };
+  const id = await stack.client.submit({ repo: makeRepo().path, task: t.name, secrets: ['TOKEN'], checks });
+  resolve(stack.event(id, 'baseline.finished'));
+  t.has(await stack.decide(await stack.settled(id), 'approve'), { escalation: { trigger: 'secret' } });
 });
 
 for (const [name, files, steps, reason] of [

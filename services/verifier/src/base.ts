@@ -99,11 +99,14 @@ export class Base {
     using bench = new Bench(this.#job, this.subject, await this.#job.openSandbox());
     this.#results.setup = await bench.setUp();
     if (this.#results.setup) return;
+    const { printed, state, mirror } = this.#job;
     const uncached = (error: unknown) => this.#job.warn('could not write to the cache', error);
     for (const { kind, check } of checks) {
       const run = kind === 'test' ? await bench.test(kind, check) : await bench.lint(check);
       this.#results.runs.set(nameOf(kind, check), run);
-      if (!run.cutShort) await this.#remember(nameOf(kind, check), run).catch(uncached);
+      // A result that is recalled prints nothing, so a secret in it would never be told of.
+      const untold = await printed.concern(state, mirror, this.subject.commit);
+      if (!run.cutShort && !untold) await this.#remember(nameOf(kind, check), run).catch(uncached);
     }
     await bench.keepDependencies().catch(uncached);
   }

@@ -1,6 +1,7 @@
-import { type Delivery, decisionOn, digest, type VerificationResult } from '@opav/protocol';
+import { type Concern, type Delivery, decisionOn, digest, type VerificationResult } from '@opav/protocol';
 import { diffText } from '@opav/repo';
 import { clip, judgeDelivery, oneLine } from '@opav/rules';
+import type { Refusal } from '../calls/commits.ts';
 import { secretFacts } from '../calls/facts.ts';
 import type { Stint } from '../stint.ts';
 import { type Done, refusedBy } from '../tools/tool.ts';
@@ -22,7 +23,7 @@ export async function seekConsent(
   const { commit, testChanges, modeChanges } = verdict;
   const mirror = await stint.mirror();
   const diff = () => diffText(mirror, baseCommit, commit);
-  const denial = verdict.outcome === 'unverifiable' && (await doWithoutProof(stint, verdict, diff));
+  const denial = verdict.outcome === 'unverifiable' && (await doWithoutProof(stint, verdict, await diff()));
   if (denial) return denial;
 
   const pullRequestToDefault = task.deliver === 'pull_request' && (baseBranch ?? defaultBranch) === defaultBranch;
@@ -35,31 +36,30 @@ export async function seekConsent(
   return { commit, files, notes: stint.redactor.redactAll(judgement.notes) };
 }
 
-/** Pauses if a check has printed a secret. Returns a result if the answer is no. */
-export async function tellOfSecret(stint: Stint, { printedSecret }: VerificationResult): Promise<Done | undefined> {
-  if (!printedSecret) return undefined;
-  const { decision, message } =
-    decisionOn(stint.log.state, printedSecret.covers[0] ?? '') ?? (await stint.pause(printedSecret));
-  if (decision === 'approve') return undefined;
-  const reply = message ? `\nTheir message: ${message}` : '';
-  const told = `The checks print a secret, and a human denied that. Keep it out of their output.${reply}`;
-  return refusedBy({ rule: 'printed-secret', message: told, denied: true });
+/** Asks about a secret that a check has printed. Returns a result if the answer is no. */
+export async function tellOfSecret(stint: Stint, { call, printedSecret }: VerificationResult) {
+  const denied = 'The checks print a secret, and a human denied that. Keep it out of their output.';
+  return printedSecret && ask(stint, call, printedSecret, { rule: 'printed-secret', message: denied });
 }
 
 /** Asks whether to deliver work that nothing proves. Returns a result if the answer is no. */
-async function doWithoutProof(stint: Stint, { call, explanation }: VerificationResult, diff: () => Promise<string>) {
-  // The answer holds for these doubts, even if the base moves on before the work is delivered.
-  const key = `unverifiable:${call}:${digest(explanation)}`;
-  const { decision, message } =
-    decisionOn(stint.log.state, key) ??
-    (await stint.pause({
-      trigger: 'unverifiable',
-      summary: `The work could not be proved (${oneLine(explanation, 160).replace(/\.$/, '')}); deliver it all the same?`,
-      details: { reason: explanation, diff: clip(stint.redactor.redact(await diff()).text, DIFF_LIMIT) },
-      covers: [key],
-    }));
+function doWithoutProof(stint: Stint, { call, explanation }: VerificationResult, diff: string) {
+  const concern: Concern = {
+    trigger: 'unverifiable',
+    summary: `The work could not be proved (${oneLine(explanation, 160).replace(/\.$/, '')}); deliver it all the same?`,
+    details: { reason: explanation, diff: clip(stint.redactor.redact(diff).text, DIFF_LIMIT) },
+    // The answer holds for these doubts, even if the base moves on before the work is delivered.
+    covers: [`unverifiable:${call}:${digest(explanation)}`],
+  };
+  const denied = `A human denied delivery without proof. Add a test that fails without your change.\n${explanation}`;
+  return ask(stint, call, concern, { rule: 'unverifiable', message: denied });
+}
+
+/** Pauses, unless a human has answered the concern for this very `finish`. Returns the refusal if they said no. */
+async function ask(stint: Stint, call: string, concern: Concern, refusal: Refusal): Promise<Done | undefined> {
+  const answer = decisionOn(stint.log.state, concern.covers[0] ?? '');
+  const { decision, message } = answer?.call === call ? answer : await stint.pause(concern);
   if (decision === 'approve') return undefined;
   const reply = message ? `\nTheir message: ${message}` : '';
-  const told = `A human denied delivery without proof. Add a test that fails without your change.\n${explanation}${reply}`;
-  return refusedBy({ rule: 'unverifiable', message: told, denied: true });
+  return refusedBy({ ...refusal, message: refusal.message + reply, denied: true });
 }

@@ -145,7 +145,8 @@ export class Bench implements Disposable {
   }
 
   #blank(check: Check, printed: string): string {
-    return this.#job.printed.blank(commandOf(check), printed);
+    const { side, overlaid } = this.#subject;
+    return this.#job.printed.blank(commandOf(check), printed, side === 'candidate' && !overlaid);
   }
 
   async #record(kind: CheckRun['check'], check: Check, run: Run, partial?: true): Promise<Run> {
