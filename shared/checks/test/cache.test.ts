@@ -30,6 +30,11 @@ t.test('an entry that is given up leaves nothing', async (t) => {
   t.same(names(), []);
 });
 
+t.test('a cache that is turned off has nothing packed for it', async (t) => {
+  const cache = new Cache(scratch('cache'), { maxAgeMs: 0, maxBytes: 10 });
+  await t.resolves(cache.store('a', () => Promise.reject(new Error('packed'))));
+});
+
 t.test('an old entry is not used, and is removed', async (t) => {
   const { cache, put, get, age, names } = newCache();
   await put('a', 'old');

@@ -31,12 +31,12 @@ export function dependencyKey(
   return ['dependencies', environment, origin, checks.setup, checks.reusable, manifests];
 }
 
-/** An empty entry under this key says that the archive did not fit a cache of this size. */
-const tooLarge = (cache: Cache, key: unknown) => ['too large', cache.limits.maxBytes, key];
+/** An empty entry under this key says that the archive could not be made, or not for a cache of this size. */
+const givenUp = (cache: Cache, key: unknown) => ['given up', cache.limits.maxBytes, key];
 
 /** Whether the cache has no archive under `key`, though it might take one. */
 export async function lacksDependencies(cache: Cache, key: unknown): Promise<boolean> {
-  return !(await cache.has(key)) && !(await cache.has(tooLarge(cache, key)));
+  return !(await cache.has(key)) && !(await cache.has(givenUp(cache, key)));
 }
 
 async function untracked(sandbox: Sandbox, signal: AbortSignal): Promise<string[]> {
@@ -74,8 +74,9 @@ export async function saveDependencies(
       signal,
       onOutput: (chunk) => appendFileSync(file.fd, chunk),
     });
-    if (droppedBytes > 0) await cache.store(tooLarge(cache, key), async () => true);
-    return exitCode === 0 && droppedBytes === 0;
+    const isWhole = exitCode === 0 && droppedBytes === 0;
+    if (!isWhole) await cache.store(givenUp(cache, key), async () => true);
+    return isWhole;
   });
 }
 
