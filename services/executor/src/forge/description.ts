@@ -59,7 +59,7 @@ function evidence({
     ...unchecked.map((what) => `Not checked: ${what}`),
     ...(oldFailures.length > 0 ? [`Failing on the base too: ${oldFailures.join(', ')}`] : []),
     ...(unstable.length > 0 ? [`Unstable: ${unstable.join(', ')}`] : []),
-    ...ran.map(({ check, command, passed }) => `${check} ${said(passed)}: ${command}`),
+    ...new Set(ran.map(({ check, command, passed }) => `${check} ${said(passed)}: ${command}`)),
   ];
 }
 
