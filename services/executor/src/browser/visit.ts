@@ -11,6 +11,7 @@ import { trailOf } from './trail.ts';
 type Action = ActionOf<'browser'>;
 
 const REMARK_LENGTH = 300;
+const NO_PAGE = 'No page is open. Navigate to one first.';
 const UNCHANGED = "Clicked. The start of the page's text and its elements are as they were.";
 const REOPENED =
   'The browser was started anew, on the page where it was and with its fields filled in again. Its cookies are gone.';
@@ -45,7 +46,7 @@ export class Visit {
     // A script may have led elsewhere since the last action.
     const stopped = this.#stoppedBy(await this.#judgePlace(), true);
     if (stopped) return stopped;
-    if (!browser.url) throw new BrowserProblem('No page is open. Navigate to one first.');
+    if (!browser.url) throw new BrowserProblem(NO_PAGE);
     if (op === 'click' || op === 'fill') return this.#touch(await browser.target(selector ?? ''));
     return op === 'screenshot' ? this.#picture() : this.#read();
   }
@@ -144,7 +145,7 @@ export class Visit {
   async #reopen(): Promise<void> {
     const { browser } = this.#session;
     const trail = trailOf(this.#stint.log.events);
-    if (!trail) throw new BrowserProblem('No page is open. Navigate to one first.');
+    if (!trail) throw new BrowserProblem(NO_PAGE);
     this.#notes.push(REOPENED);
     await browser.navigate(trail.page);
     for (const step of browser.url === trail.page ? trail.steps : []) {

@@ -8,11 +8,9 @@ export function judgeSetup(failures: Partial<Record<TreeName, SetupFailure>>): P
     const line = `the set-up command ${describeCheck(own.check)} fails on the candidate: ${causeOf(own.run)}`;
     return { setup: [{ line, detail: own.run.output }], obstacles: [] };
   }
-  const [where, failure] =
-    Object.entries({ base: failures.base ?? failures.before, candidate: failures.after ?? failures.held }).find(
-      ([, each]) => each,
-    ) ?? [];
+  const onBase = failures.base ?? failures.before;
+  const failure = onBase ?? failures.after ?? failures.held;
   if (!failure) return { setup: [], obstacles: [] };
-  const how = failure.run.cutShort ?? `fails on the ${where}: ${causeOf(failure.run)}`;
+  const how = failure.run.cutShort ?? `fails on the ${onBase ? 'base' : 'candidate'}: ${causeOf(failure.run)}`;
   return { setup: [], obstacles: [`Set-up ${how} (${describeCheck(failure.check)})`] };
 }

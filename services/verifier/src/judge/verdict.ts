@@ -41,11 +41,9 @@ export function decide(found: Findings): Verdict {
   const syntactic = [...found.syntax, ...found.lint.flatMap(({ faults }) => faults)];
   const functional = [...found.setup, ...all('faults')];
   const structural = [...found.misplaced, ...found.modes.filter(({ told }) => !told)];
-  const [proofs, oldFailures, unstable] = [
-    [...new Set(all('proofs'))],
-    all('oldFailures'),
-    [...new Set(all('unstable'))],
-  ];
+  const proofs = [...new Set(all('proofs'))];
+  const unstable = [...new Set(all('unstable'))];
+  const oldFailures = all('oldFailures');
   const blind = found.trials.filter((trial) => trial.blind).flatMap((trial) => trial.oldFailures);
   const blindness = blind.map(
     ({ line }) => `${line} fails on both sides and names no test, so a new failure would not show`,

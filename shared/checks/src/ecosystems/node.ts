@@ -2,7 +2,7 @@ import { quote } from '../quote.ts';
 import { firstOf, parseLoosely, type Tree } from '../tree.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
-export interface PackageJson {
+interface PackageJson {
   scripts: Record<string, string>;
   dependencies: Record<string, string>;
   devDependencies: Record<string, string>;

@@ -61,14 +61,7 @@ function identify(cases: ReportedCase[], { root, redact }: Reading): TestCase[] 
     while (seen.has(id)) id = `${title} (${++count})`;
     seen.set(id, 1).set(title, count);
     const message = status === 'failed' && found.message ? shorten(local(String(found.message))) : undefined;
-    return {
-      id,
-      name,
-      file,
-      status,
-      broken: broken || undefined,
-      message,
-    };
+    return { id, name, file, status, broken: broken || undefined, message };
   });
 }
 
