@@ -20,8 +20,10 @@ export interface Stat {
 
 const MS_PER_TICK = 10;
 const MAX_COMMAND_LENGTH = 500;
-/** Stamps are rounded up, and made unique by counting on. */
-const STAMP_SLACK_MS = 1000;
+/** How far ahead the launcher of commands is stamped. */
+export const STAMP_LEAD_MS = 10_000;
+/** Stamps are also rounded up, and made unique by counting on. */
+const STAMP_SLACK_MS = STAMP_LEAD_MS + 1000;
 
 /** What a command's shell runs. It shows in place of the command in its own command line. */
 export const SHELL_STUB = 'IFS= read -rd "" opav_script && eval "$opav_script"';
@@ -31,7 +33,7 @@ export const SHELL_STUB = 'IFS= read -rd "" opav_script && eval "$opav_script"';
  * enforces. Every descendant inherits the limit, through `setsid`, double forks and `env -i`, and can only lower it,
  * which makes it look older. So a process can be traced to its command from outside, and cannot outlive it by forking.
  */
-export const stampCommand = (stamp: number) => `ulimit -x ${stamp}`;
+export const stampCommand = (stamp: number | string) => `ulimit -x ${stamp}`;
 
 export function parseStamp(limits: string): number | undefined {
   const hard = /^Max file locks +\S+ +(\d+)/m.exec(limits)?.[1];

@@ -24,7 +24,6 @@ export const outputSchemas: { [Op in Operation]: z.ZodType<Output<Op>> } = {
   setup: z.object({ env: z.record(z.string(), z.string()) }),
   run: z.object({
     exitCode: z.int(),
-    signal: z.string().nullable(),
     durationMs: z.number(),
     killedAtLimit: z.boolean(),
     snapshot: processes,

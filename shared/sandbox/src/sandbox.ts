@@ -38,7 +38,6 @@ export interface Excess {
 export interface CommandResult {
   /** As a shell gives it: 128 plus the number of the signal that killed it. */
   exitCode: number;
-  signal: string | null;
   durationMs: number;
   killedAtLimit: boolean;
   /** The processes just before the kill, if `killedAtLimit`. */

@@ -83,6 +83,7 @@ export class Wire {
   readonly #output: Writable;
   readonly #listener: WireListener;
   readonly #lanes = new Map<number, Lane>();
+  readonly #unsent: Buffer[] = [];
   #chunks: Buffer[] = [];
   #buffered = 0;
   #needed = HEADER_BYTES;
@@ -132,11 +133,12 @@ export class Wire {
     header.writeUInt8(kind, 0);
     header.writeUInt32BE(lane, 1);
     header.writeUInt32BE(payload.length, 5);
-    // The frames of one tick leave in one system call, and wake the peer once.
-    this.#output.cork();
-    this.#output.write(header);
-    if (payload.length > 0) this.#output.write(payload);
-    process.nextTick(() => this.#output.uncork());
+    if (this.#unsent.push(header, payload) === 2) process.nextTick(() => this.#flush());
+  }
+
+  /** The frames of one tick leave in one write, and wake the peer once. */
+  #flush(): void {
+    this.#output.write(Buffer.concat(this.#unsent.splice(0)));
   }
 
   #receive(chunk: Buffer): void {

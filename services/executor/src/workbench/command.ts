@@ -38,7 +38,7 @@ async function killReported(stint: Stint, since: number): Promise<void> {
 
 /** How a command ended, in words for the model. Nothing for a plain success. */
 export function describeEnd({ log, redactor }: Stint, result: CommandResult): string[] {
-  const { exitCode, signal, killedAtLimit, snapshot, outOfMemory, droppedBytes } = result;
+  const { exitCode, killedAtLimit, snapshot, outOfMemory, droppedBytes } = result;
   const lines: string[] = [];
   if (droppedBytes > 0) {
     const mebibytes = Math.ceil(droppedBytes / 2 ** 20);
@@ -61,6 +61,6 @@ export function describeEnd({ log, redactor }: Stint, result: CommandResult): st
   if (outOfMemory)
     lines.push('The sandbox ran out of memory, and a process was killed. Use fewer workers or less data.');
   if (result.exceeded) lines.push(describeExcess(result.exceeded));
-  if (exitCode !== 0) lines.push(`Exit status ${exitCode}${signal ? ` (${signal})` : ''}.`);
+  if (exitCode !== 0) lines.push(`Exit status ${exitCode}.`);
   return lines;
 }

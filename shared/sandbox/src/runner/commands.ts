@@ -12,11 +12,11 @@ import {
   stampCommand,
   uptime,
 } from '../process-table.ts';
-import type { Changes } from '../sandbox.ts';
 import type { Wire } from '../wire.ts';
 import type { ChangeTracker } from './changes.ts';
+import type { Launcher } from './launcher.ts';
+import { Launchers } from './launchers.ts';
 import { ensureScratch } from './scratch.ts';
-import { SpareShell } from './shell.ts';
 import { Usage } from './usage.ts';
 
 /** The watchdog kills at the limit. The runner does so this much later, in case no watchdog is alive. */
@@ -31,57 +31,56 @@ const CLOCK_TICK_MS = 10;
 const STOP_WITHIN_MS = 5000;
 const KILLED = 128 + constants.signals.SIGKILL;
 
+interface Tracked {
+  id: number;
+  /** Until the command's shell has exited. */
+  launcher: Launcher | undefined;
+  backstop: NodeJS.Timeout;
+}
+
 /** Runs commands, and knows which processes belong to which. */
 export class Commands {
   readonly #wire: Wire;
   readonly #setup: Setup;
   readonly #changes: ChangeTracker;
-  readonly #shells: SpareShell;
+  readonly #launchers: Launchers;
   readonly #usage: Usage;
   /** The commands that may still have processes, by their stamps. */
-  readonly #tracked = new Map<number, { id: number; pid: number | undefined; backstop: NodeJS.Timeout }>();
+  readonly #tracked = new Map<number, Tracked>();
   #lastStamp = 0;
 
   constructor(wire: Wire, setup: Setup, env: Record<string, string>, changes: ChangeTracker) {
     this.#changes = changes;
     this.#wire = wire;
     this.#setup = setup;
-    this.#shells = new SpareShell(env, setup.processSeconds);
+    this.#launchers = new Launchers(env);
     this.#usage = new Usage(setup.allowance, {
       pids: () => this.#pids(),
       entries: () => this.#all(),
       stop: (id) => this.stop(id),
     });
-    this.#prepare([]);
-  }
-
-  /** Gets ready for the next command, once the reply to the last one has left. Starting a shell holds up all else. */
-  #prepare(changes: Changes): void {
-    const prepare = () => this.#shells.prepare();
-    if (changes === 'unknown' || changes.length === 0) setImmediate(prepare);
-    else setTimeout(prepare, LOOK_AT_CHANGES_MS);
+    setImmediate(() => this.#launchers.prepare());
   }
 
   async run(run: Run): Promise<Exit> {
     const lane = this.#wire.lane(run.id);
     const errorLane = run.mergeOutput ? undefined : this.#wire.lane(run.id + 1).resume();
     if (this.#setup.scratch) ensureScratch();
-    const shell = this.#shells.take();
     const began = performance.now();
     const stamp = Math.max(this.#lastStamp + 1, uptime() + CLOCK_TICK_MS);
     this.#lastStamp = stamp;
-    shell.input.write(`${this.#script(run, stamp)}\0`);
-    if (run.hasInput) lane.pipe(shell.input).once('close', () => lane.resume());
+    const launcher = this.#launchers.take(stamp);
+    const exited = launcher.run(this.#script(run, stamp));
+    if (run.hasInput) lane.pipe(launcher.input).once('close', () => lane.resume());
     else lane.resume();
-    if (!run.hasInput) shell.input.end();
     lane.cork();
     const gathering = setTimeout(() => lane.uncork(), GATHER_MS);
-    shell.stdout.sendTo(lane, run.maxOutputBytes);
-    if (errorLane) shell.stderr.sendTo(errorLane, run.maxOutputBytes);
+    launcher.stdout.sendTo(lane, run.maxOutputBytes);
+    if (errorLane) launcher.stderr.sendTo(errorLane, run.maxOutputBytes);
 
     const limitMs = this.#setup.processSeconds * 1000;
     const backstop = setTimeout(() => void this.stop(run.id), timerMs(limitMs + BACKSTOP_MS));
-    const tracked = { id: run.id, pid: shell.child.pid, backstop };
+    const tracked: Tracked = { id: run.id, launcher, backstop };
     this.#tracked.set(stamp, tracked);
     this.#usage.watch();
     let snapshot: ProcessEntry[] = [];
@@ -90,61 +89,65 @@ export class Commands {
       if (snapshot.length === 0 || performance.now() - began < limitMs) snapshot = entries;
     };
     const photographers = SNAPSHOT_LEADS_MS.map((lead) => setTimeout(photograph, timerMs(limitMs - lead)));
-    const [code, signal] = await shell.exited.finally(() => {
+    const exitCode = await exited.finally(() => {
       for (const timer of [gathering, ...photographers]) clearTimeout(timer);
-      tracked.pid = undefined;
-      shell.input.destroy();
+      tracked.launcher = undefined;
     });
 
     const durationMs = performance.now() - began;
-    const exitCode = code ?? 128 + constants.signals[signal ?? 'SIGKILL'];
     const killedAtLimit = exitCode === KILLED && durationMs >= limitMs - 3 * CLOCK_TICK_MS;
     const { outOfMemory, exceeded } = await this.#usage.takeVerdict();
     const changes = await this.#changes.take();
-    this.#prepare(changes);
+    const pids = this.#pids();
+    // A shell that has failed may have been killed before it read its script.
+    if (exitCode !== 0 || run.hasInput || pids.length > 0) launcher.close();
+    const prepare = () => this.#launchers.prepare(launcher);
+    // Starting a launcher holds up all else, so the reply goes first.
+    if (launcher.isOpen || changes === 'unknown' || changes.length === 0) setImmediate(prepare);
+    else setTimeout(prepare, LOOK_AT_CHANGES_MS);
     return {
       changes,
       exitCode,
-      signal,
       durationMs,
       killedAtLimit,
       snapshot: killedAtLimit ? snapshot : [],
       outOfMemory,
       exceeded,
-      droppedBytes: shell.stdout.finish() + shell.stderr.finish(),
+      droppedBytes: launcher.stdout.finish() + launcher.stderr.finish(),
       // The watchdog is still at work on the rest of a command that it has killed.
-      processes: this.list().filter(({ commandId }) => !killedAtLimit || commandId !== run.id),
+      processes: this.list(pids).filter(({ commandId }) => !killedAtLimit || commandId !== run.id),
     };
   }
 
-  list(): ProcessEntry[] {
-    return this.#all().slice(0, MAX_LISTED);
+  list(pids = this.#pids()): ProcessEntry[] {
+    return this.#all(pids).slice(0, MAX_LISTED);
   }
 
-  stop(id: number | undefined): Promise<boolean> {
-    const doomed = () => this.#all().filter(({ commandId }) => id === undefined || commandId === id);
-    return killUntilGone(doomed, killPids, STOP_WITHIN_MS);
+  async stop(id: number | undefined): Promise<boolean> {
+    const isMeant = (commandId: number) => id === undefined || commandId === id;
+    // A launcher may have yet to start the shell, or may have been stopped by it.
+    for (const { id, launcher } of this.#tracked.values()) if (isMeant(id)) launcher?.process.kill('SIGKILL');
+    return killUntilGone(() => this.#all().filter(({ commandId }) => isMeant(commandId)), killPids, STOP_WITHIN_MS);
   }
 
   #pids(): number[] {
-    return allPids().filter((pid) => pid !== 1 && pid !== process.pid && !this.#shells.idlePids.has(pid));
+    return allPids().filter((pid) => pid !== 1 && pid !== process.pid && !this.#launchers.has(pid));
   }
 
-  #all(): ProcessEntry[] {
-    const pids = this.#pids();
+  #all(pids = this.#pids()): ProcessEntry[] {
     const entries = readEntries(pids.flatMap((pid) => readStat(pid) ?? []).filter(isFromCommand));
     const stamps = new Set(entries.map(({ commandId }) => commandId));
-    // A shell that has only just been given its script has yet to stamp itself.
-    const shells = new Map([...this.#tracked.values()].map(({ pid, id }) => [pid, id]));
-    for (const [stamp, { pid, backstop }] of this.#tracked) {
-      if (pid !== undefined || stamps.has(stamp) || pids.length > entries.length) continue;
+    for (const [stamp, { launcher, backstop }] of this.#tracked) {
+      if (launcher || stamps.has(stamp) || pids.length > entries.length) continue;
       clearTimeout(backstop);
       this.#tracked.delete(stamp);
     }
-    return entries.map((entry) => ({
-      ...entry,
-      commandId: shells.get(entry.pid) ?? this.#tracked.get(entry.commandId)?.id ?? 0,
-    }));
+    // A shell has its launcher's stamp, which lies ahead, while it waits and until it has read its script.
+    const starting = new Map(this.#tracked.values().map((command) => [command.launcher?.stamp, command]));
+    return entries.flatMap((entry) => {
+      const command = this.#tracked.get(entry.commandId) ?? starting.get(entry.commandId);
+      return command || entry.ageSeconds > 0 ? [{ ...entry, commandId: command?.id ?? 0 }] : [];
+    });
   }
 
   #script(run: Run, stamp: number): string {

@@ -8,7 +8,7 @@ const PIPE_BYTES = 1 << 20;
 /** Every read lands here, so output that is dropped costs no memory. */
 const landing = Buffer.allocUnsafe(TAIL_BYTES);
 
-/** Carries one output pipe of a command to a lane: the head as it comes, and of the rest only the tail. */
+/** Carries one output pipe to the lane of each command in turn: the head as it comes, and of the rest only the tail. */
 export class Output {
   readonly #fd: number;
   readonly #socket: Socket;
@@ -44,7 +44,7 @@ export class Output {
     const dropped = Math.max(0, this.#excess - TAIL_BYTES);
     if (dropped > 0) this.#lane?.write(`\n[${dropped} bytes of output dropped]\n`);
     this.#lane?.end(this.#tail?.subarray(TAIL_BYTES - (this.#excess - dropped)));
-    this.#lane = undefined;
+    [this.#lane, this.#tail, this.#excess] = [undefined, undefined, 0];
     this.#socket.resume();
     return dropped;
   }

@@ -8,7 +8,7 @@ export function commands(t, { sandbox }) {
     t.same([`${result.stdout}`, `${result.stderr}`, result.exitCode], ['out\n', 'err\n', 7]);
     t.match(result, { killedAtLimit: false, outOfMemory: false, exceeded: null });
     t.equal(await said(sandbox, 'echo 1; echo 2 >&2; echo 3'), '1\n2\n3');
-    t.match(await sandbox.run('kill -TERM $$'), { exitCode: 143, signal: 'SIGTERM' });
+    t.match(await sandbox.run('kill -TERM $$'), { exitCode: 143 });
   });
 
   t.test('starts each command afresh in the root', async (t) => {
@@ -16,6 +16,31 @@ export function commands(t, { sandbox }) {
     t.equal(await said(sandbox, 'echo "$PWD $HOME $TMPDIR [$LEFT]"'), `${ROOT} ${HOME} ${SCRATCH} []`);
     t.equal(await said(sandbox, 'echo "$PWD $A"', { cwd: '/tmp', env: { A: `'$(x)" 語` } }), `/tmp '$(x)" 語`);
     t.equal(await said(sandbox, 'whoami; git init -q /tmp/r && git -C /tmp/r commit -qm x --allow-empty'), 'opav');
+  });
+
+  t.test('gives each command a process group, and the usual signals', async (t) => {
+    t.equal(await said(sandbox, 'trap "echo mine" TERM; kill -- -$$; kill 0'), 'mine\nmine');
+    t.match(await sandbox.run('kill -INT $$; sleep 600'), { exitCode: 130 });
+    t.match(await said(sandbox, 'grep -E "^Sig(Ign|Blk)" /proc/self/status'), /^SigBlk:\s0+\nSigIgn:\s0+$/);
+    t.equal(
+      await said(
+        sandbox,
+        '(until grep -q ") T " /proc/$$/stat; do :; done; kill -CONT $$) & kill -STOP $$; wait; echo on',
+      ),
+      'on',
+    );
+  });
+
+  t.test('nothing of one command reaches the next', async (t) => {
+    await sandbox.run('head -c 1 >/dev/null', { input: 'x\necho stale\0' });
+    t.equal(await said(sandbox, 'echo next'), 'next', 'not its unread input');
+    await sandbox.run('(until [ -e /tmp/go ]; do sleep 0.01; done; echo late; touch /tmp/gone) &');
+    const meanwhile = 'touch /tmp/go; until [ -e /tmp/gone ]; do sleep 0.01; done; echo own';
+    t.equal(await said(sandbox, meanwhile), 'own', 'not what its child prints');
+    await sandbox.stop();
+    await sandbox.run('head -c 200000 /dev/zero; dd oflag=nonblock count=0', { maxOutputBytes: 10 });
+    const { stdout, droppedBytes } = await sandbox.capture('head -c 9000000 /dev/zero');
+    t.same([stdout.length, droppedBytes], [9_000_000, 0], 'not its tail, nor a pipe that no longer blocks');
   });
 
   t.test('never waits for a person', async (t) => {

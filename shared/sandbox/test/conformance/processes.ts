@@ -3,6 +3,7 @@ import { killUntilGone } from '../../src/index.ts';
 import { said } from '../support.ts';
 
 const ESCAPES = '(setsid env -i sleep 601 &); nohup sleep 602 >/dev/null & sleep 603 &';
+const RUNNER = '$(cut -d" " -f4 /proc/$PPID/stat)';
 const sleepers = (entries) => entries.filter(({ command }) => /^sleep/.test(command));
 const names = (entries) =>
   sleepers(entries)
@@ -46,9 +47,30 @@ export function processes(t, { sandbox, driver }) {
     await running(0);
   });
 
+  t.test('a command that is killed at once never runs', async (t) => {
+    for (let round = 0; round < 5; round++) {
+      const command = sandbox.start('sleep 606');
+      await command.kill();
+      t.match(await command.result, { exitCode: 137 });
+    }
+    t.equal(await said(sandbox, 'echo next'), 'next');
+    t.same(await sandbox.processes(), []);
+  });
+
+  t.test('a command that stops or kills its parent can still be ended', async (t) => {
+    const frozen = sandbox.start('kill -STOP $PPID; sleep 607');
+    await running(1);
+    await frozen.kill();
+    t.match(await frozen.result, { exitCode: 137 });
+    const orphan = sandbox.start('kill -KILL $PPID; sleep 608');
+    await Promise.all([orphan.result, running(1)]);
+    await orphan.kill();
+    await running(0);
+  });
+
   t.test('the driver traces processes to their command, and kills them, while the runner is frozen', async (t) => {
     await sandbox.run('sleep 604 &');
-    const result = sandbox.run(`${ESCAPES} kill -STOP $PPID; sleep 605 & wait $!; kill -CONT $PPID`);
+    const result = sandbox.run(`${ESCAPES} kill -STOP ${RUNNER}; sleep 605 & wait $!; kill -CONT ${RUNNER}`);
     const found = await running(5);
     // Two commands that begin within one tick of the clock have the same age, but never the same stamp.
     const [older, ...rest] = found.toSorted((a, b) => a.commandId - b.commandId);

@@ -1,0 +1,88 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { constants } from 'node:os';
+import { findProgram } from '../find-program.ts';
+import { SHELL_STUB, stampCommand } from '../process-table.ts';
+import { Output } from './output.ts';
+import { openPipe } from './pipes.ts';
+
+/** Found once, since each shell would search a long PATH twice. */
+const BASH = findProgram('bash', process.env) ?? 'bash';
+
+/**
+ * Starts a shell, writes its exit status to descriptor 3, and starts another if a line comes from there. When memory
+ * runs out, the kernel is to take these and leave the runner. Job control gives each shell a process group of its own,
+ * and is off during the wait, which would otherwise end when a shell is merely stopped. The output pipes are opened
+ * anew each time, since a command may have made them non-blocking.
+ */
+const LOOP = `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}
+while :; do
+  set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 3>&- 4>&- 5>&- & set +m
+  wait $!; echo $? >&3; read -ru 3 || exit
+done`;
+
+/**
+ * A small bash that starts fresh shells, one at a time and on the same pipes, at a quarter of what a fork of Node
+ * costs. A shell waits for a script, ended by a NUL, on `input`; the rest is the script's input. The launcher has no
+ * terminal, and is stamped ahead, so that it falls due after every command that it has started.
+ */
+export class Launcher {
+  readonly input: Socket;
+  readonly stdout: Output;
+  readonly stderr: Output;
+  readonly stamp: number;
+  readonly process: ChildProcess;
+  isOpen = true;
+  readonly #control: Socket;
+  #shell: PromiseWithResolvers<number> | undefined;
+
+  constructor(env: Record<string, string>, stamp: number) {
+    this.stamp = stamp;
+    const [input, stdout, stderr] = [openPipe('reads'), openPipe('writes'), openPipe('writes')];
+    this.process = spawn(BASH, ['-c', LOOP, 'bash', `${stamp}`], {
+      cwd: '/',
+      env,
+      stdio: [input.theirs, 'ignore', 'ignore', 'pipe', stdout.theirs, stderr.theirs],
+      detached: true,
+    });
+    for (const { theirs } of [input, stdout, stderr]) closeSync(theirs);
+    this.input = new Socket({ fd: input.ours, readable: false, writable: true }).on('error', () => {});
+    [this.stdout, this.stderr] = [new Output(stdout.ours), new Output(stderr.ours)];
+    this.#control = (this.process.stdio[3] as Socket).on('error', () => {});
+    this.#control.on('data', (line) => this.#ended(Number.parseInt(`${line}`, 10)));
+    this.process.on('error', (error) => {
+      this.#shell?.reject(error);
+      this.close();
+    });
+    this.process.on('exit', (code, signal) => {
+      this.#ended(code || 128 + constants.signals[signal ?? 'SIGKILL']);
+      this.close();
+    });
+  }
+
+  /** Gives the waiting shell its script, and resolves to its exit status. */
+  run(script: string): Promise<number> {
+    this.#shell = Promise.withResolvers();
+    this.input.write(`${script}\0`);
+    return this.#shell.promise;
+  }
+
+  /** Has the next shell started. The last must have left no process and no unread input. */
+  again(): void {
+    this.#control.write('\n');
+  }
+
+  /** The launcher then exits, and so does a shell that is still waiting. */
+  close(): void {
+    this.isOpen = false;
+    this.input.destroy();
+    this.#control.destroy();
+  }
+
+  #ended(status: number): void {
+    if (!this.#shell) this.close();
+    this.#shell?.resolve(status);
+    this.#shell = undefined;
+  }
+}
