@@ -25,11 +25,7 @@ const MAX_SOCKET_PATH = 100;
 export const programPath = () => realpathSync(process.argv[1] as string);
 
 /** The arguments with which this Node starts another process of opav as quick and as lean as this one. */
-export const programArgs = (...args: string[]) => [
-  ...process.execArgv.filter((option) => /^--(snapshot-blob|max-opt|max-semi-space-size)=/.test(option)),
-  programPath(),
-  ...args,
-];
+export const programArgs = (...args: string[]) => [...process.execArgv, programPath(), ...args];
 
 export function send(socket: net.Socket, message: Announcement | StopRequest): void {
   socket.write(`${JSON.stringify(message)}\n`);

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { constants, existsSync, statSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@opav/protocol';
@@ -21,6 +21,8 @@ const ELSEWHERE = '/opav/host';
 /** The read-only part of every sandbox's file system, as arguments for bubblewrap. */
 export interface HostView {
   mounts: string[];
+  /** Small files that anyone may read, to be copied: bubblewrap reads the whole table of mounts again for each mount. */
+  copies: string[];
   /** The runner's Node. */
   node: string;
   path: string;
@@ -39,6 +41,11 @@ function show(path: string): string[] {
   return isLink ? mount('--symlink', readlinkSync(path), inside(path)) : mount('--ro-bind', path, inside(path));
 }
 
+function isPublicFile(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isFile() && (stats.mode & constants.S_IROTH) !== 0;
+}
+
 export function viewOfHost(env: Environment, sandboxesFolder: string): HostView {
   const home = env.HOME || homedir();
   const personal = [home, env.OPAV_HOME, env.XDG_STATE_HOME, sandboxesFolder]
@@ -49,6 +56,7 @@ export function viewOfHost(env: Environment, sandboxesFolder: string): HostView 
   const etc = [...readdirSync('/etc').filter((name) => ETC_NAMES.test(name)), ...ETC_PATHS]
     .map((name) => join('/etc', name))
     .filter(existsSync);
+  const copies = etc.filter(isPublicFile);
 
   // A home, a state folder or a checkout may lie within /usr, as in many images.
   const covered = [...personal, ...SYSTEM_SETTINGS, '/usr/src', '/usr/local/src'].filter(
@@ -64,7 +72,7 @@ export function viewOfHost(env: Environment, sandboxesFolder: string): HostView 
 
   const mounts = [
     ...system.flatMap(show),
-    ...etc.flatMap((path) => mount('--ro-bind-try', path, path)),
+    ...etc.flatMap((path) => (copies.includes(path) ? [] : mount('--ro-bind-try', path, path))),
     ...covered.flatMap((folder) => ['--tmpfs', folder]),
     ...own.flatMap((path) =>
       isProgramLink(path) && hasTarget(path) ? show(path) : mount('--ro-bind', path, inside(path)),
@@ -79,7 +87,7 @@ export function viewOfHost(env: Environment, sandboxesFolder: string): HostView 
       : []),
     ...covered.flatMap((folder) => ['--remount-ro', folder]),
   ];
-  return { mounts, node: inside(process.execPath), path: toolchains.path.map(inside).join(':'), env: toolchains.env };
+  return { mounts, copies, node: inside(process.execPath), path: toolchains.path.map(inside).join(':'), env: toolchains.env };
 }
 
 const EMPTY_FILE = 'empty';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chownSync, closeSync, existsSync, openSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Duplex, type Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { OpavError, Setback } from '@opav/protocol';
@@ -15,12 +15,11 @@ import { type HostView, mount } from './host-view.ts';
 const RUNNER = '/opav/runner.cjs';
 const RUNTIME = '/opav/runtime';
 const SNAPSHOT = '/opav/snapshot';
-/** The launcher gives a Node that has no start-up snapshot one, which halves its start. It holds only Node's own code. */
+/** `./opav` gives a Node that has no start-up snapshot one, which halves its start. It holds only Node's own code. */
 const ownSnapshot = process.execArgv.map((flag) => /^--snapshot-blob=(.+)/.exec(flag)?.[1]).find(Boolean);
-const snapshotFlags = [
-  `--snapshot-blob=${SNAPSHOT}`,
-  ...process.execArgv.filter((flag) => flag.startsWith('--max-opt=')),
-];
+/** A snapshot fits only the options that came with it. */
+const snapshotFlags = ownSnapshot ? process.execArgv.map((flag) => flag.replace(ownSnapshot, SNAPSHOT)) : [];
+const FIRST_COPY_FD = 5;
 const WRITABLE = { workspace: ROOT, home: HOME, tmp: '/tmp' };
 
 /** Root in a user namespace that lacks most ids has no more power over the host than an ordinary user. */
@@ -38,7 +37,8 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
       : ['--cap-add', 'CAP_SETUID', '--cap-add', 'CAP_SETGID'];
   const files = { ...etcFiles(uid ?? ORDINARY_UID), [RUNNER]: runnerScript };
   const own = (path: string) => join(folder, path.replaceAll('/', '_'));
-  for (const [path, text] of Object.entries(files)) writeFileSync(own(path), text, { mode: 0o644 });
+  for (const [path, text] of Object.entries(files)) writeFileSync(own(path), text);
+  const copies = [...Object.keys(files), ...view.copies.filter(existsSync)];
   for (const name of Object.keys(WRITABLE)) {
     mkdirSync(join(folder, name), { mode: 0o755 });
     if (uid !== undefined) chownSync(join(folder, name), uid, uid);
@@ -50,21 +50,22 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
     ...['--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'],
     ...['--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm', ...mount('--symlink', '/tmp', '/var/tmp')],
     ...Object.entries(WRITABLE).flatMap(([name, path]) => mount('--bind', join(folder, name), path)),
-    ...Object.keys(files).flatMap((path) => mount('--ro-bind', own(path), path)),
+    ...copies.flatMap((path, at) => ['--dir', dirname(path), '--perms', '0644', '--file', `${FIRST_COPY_FD + at}`, path]),
     ...view.mounts,
     ...mount('--symlink', view.node, RUNTIME),
     ...(ownSnapshot ? mount('--ro-bind', ownSnapshot, SNAPSHOT) : []),
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', '--setenv', 'PATH', view.path, '--info-fd', '3'],
   ];
+  using opened = new DisposableStack();
+  const sources = copies.map((path) => opened.adopt(openSync(path in files ? own(path) : path, 'r'), closeSync));
   // The command line names no toolchain, or `pkill -f node` in the sandbox would match its first process.
   // Without --die-with-parent the sandbox outlasts a crash of its owner, and its processes are the watchdog's to end.
-  const flags = ownSnapshot ? [...snapshotFlags, ...RUNNER_FLAGS] : RUNNER_FLAGS;
-  const child = spawn(bwrap, ['--args', '4', RUNTIME, ...flags, RUNNER], {
+  const child = spawn(bwrap, ['--args', '4', RUNTIME, ...snapshotFlags, ...RUNNER_FLAGS, RUNNER], {
     argv0: 'bwrap',
     env: {},
     cwd: '/',
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe', ...sources],
   });
   await once(child, 'spawn').catch((error: Error) => {
     throw new OpavError(`Cannot run bubblewrap (${error.message}). Install it, or set OPAV_BWRAP to its path`);
