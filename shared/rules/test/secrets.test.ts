@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import * as fc from 'fast-check';
 import t from 'tap';
 import { OutputCapture, Redactor, readLines } from '../src/index.ts';
+import { mayHoldKey } from '../src/secrets/key-cues.ts';
 import { captured, change, gist, noise, playTask, SEEDED } from './support.ts';
 
 const TOKEN = `${noise('token', 14)}/+ &${noise('rest', 14)}`;
@@ -95,6 +96,30 @@ t.test('keys are known by their shape', async (t) => {
   t.match(redactor.redact(PEM.split('\n').slice(-5).join('\n')).text, /^\[redacted: .*\]\s+-----END/, 'its tail');
   t.match(redactor.redact(PEM).found, { length: 1, 0: { kind: /^private key/ } });
   t.notMatch(readLines(Buffer.from(PEM), { from: 3, to: 3 }, redactor).text, secondLine, 'a range within a key');
+});
+
+t.test('the quick look passes over nothing that a scanner would match', async (t) => {
+  const patterns = t.capture(String.prototype, 'matchAll', String.prototype.matchAll);
+  redactor.find(KEY);
+  patterns.restore();
+  const sources = patterns().map(({ args }) => args[0].source);
+  t.ok(sources.length > 35, `${sources.length} patterns are in use`);
+  // Without its assertions, which cannot be generated, a pattern only matches more.
+  const assertion = /\\b|\(\?<?[=!](?:\[[^\]]*\]|[^()[]|\((?:[^()]|\([^()]*\))*\))*\)/g;
+  for (const source of sources) {
+    const keys = fc.stringMatching(new RegExp(`^(?:${source.replace(assertion, '')})$`));
+    const missed = (await fc.sample(keys, { ...SEEDED, numRuns: 50 })).filter((key) => !mayHoldKey(key));
+    t.same(missed.slice(0, 1), [], source.slice(0, 60));
+  }
+});
+
+t.test('a piece of a known value is found wherever it starts', async (t) => {
+  const value = 'Zq8xLm0Pw7Kd4Rt9Hs2V';
+  const own = new Redactor({ VALUE: value });
+  for (let from = 0; from + 8 <= value.length; from++) {
+    const texts = [0, 1, 2, 3, 4, 5].map((spaces) => ' '.repeat(spaces) + value.slice(from, from + 8));
+    t.same(new Set(texts.map((text) => own.redact(text).text.trim())), new Set(['[redacted: VALUE]']));
+  }
 });
 
 t.test('hashes, ids, placeholders and code are no secrets', async (t) => {

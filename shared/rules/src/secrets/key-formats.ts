@@ -1,5 +1,6 @@
 import { digest } from '@opav/protocol';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
+import { mayHoldKey } from './key-cues.ts';
 import type { Sighting } from './secret.ts';
 
 /**
@@ -8,7 +9,7 @@ import type { Sighting } from './secret.ts';
  */
 const LEFT_OUT = /-(filter-comments|gcp|aws|npm|basicauth|database-connection-string|privatekey)$/;
 
-/** Formats that Secretlint lacks. The group `key`, where there is one, is the secret. */
+/** Formats that Secretlint lacks. The group `key`, where there is one, is the secret. Each needs a cue in `mayHoldKey`. */
 const FORMATS: Record<string, RegExp> = {
   // No end marker is needed: `head id_rsa` gives most of a key away.
   'private key':
@@ -31,9 +32,6 @@ const FORMATS: Record<string, RegExp> = {
 const NAMED_KEY =
   /(?:(?:api|secret)[_-]?key|secret|password|(?:api|auth|access)[_-]?token)["']? ?[:=] ?["']?(?<key>[\w+/-]{20,200}={0,2})(?![\w+/(.-])/dgi;
 
-/** Every format holds one. Most texts of a step do not, and are spared the scanners. */
-const LONG_WORD = /\S{17}/;
-
 const PLACEHOLDER = /example|x{6}|\*{4}|your[_-]|placeholder|changeme|0{10}/i;
 
 type Scanner = (typeof rules)[number];
@@ -45,7 +43,7 @@ let reported: { kind: string; range: readonly [number, number] }[] = [];
 
 /** Finds text that has the shape of a key or token. Hashes, UUIDs and integrity strings have none of these shapes. */
 export function findKeys(text: string): Sighting[] {
-  if (!LONG_WORD.test(text)) return [];
+  if (!mayHoldKey(text)) return [];
   // Each scanner is called directly: they are synchronous, and Secretlint's engine around them costs a millisecond a call.
   scanners ??= rules.filter((rule) => !LEFT_OUT.test(rule.meta.id)).map(startScanner);
   reported = [];

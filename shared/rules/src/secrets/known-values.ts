@@ -6,14 +6,16 @@ import { placesOf, SpreadValues } from './spread-values.ts';
 const PIECE = 8;
 /** Shorter values are everywhere, and blanking them would show what they are. */
 const SHORTEST_VALUE = 4;
-const FILTER_BITS = 16;
+const FILTER_BITS = 18;
+/** The filter hashes four characters. Places this far apart miss no piece. */
+const STRIDE = PIECE - 3;
 
 /** Finds the values that opav was given: as they are, encoded, spread out, or in part. */
 export class KnownValues {
   readonly #wholes: { forms: string[]; secret: Secret }[] = [];
   readonly #spread = new SpreadValues();
   readonly #pieces = new Map<string, Secret>();
-  /** Marks the hashes of the pieces' first characters, so that most places in a text need no look-up. */
+  /** Marks the hashes at the pieces' first places, so that most places in a text need no look-up. */
   readonly #filter = new Uint8Array(1 << FILTER_BITS);
 
   constructor(values: Readonly<Record<string, string>>) {
@@ -51,20 +53,25 @@ export class KnownValues {
       const piece = form.slice(at, at + size);
       if (isWordLike(piece)) continue;
       this.#pieces.set(piece, secret);
-      this.#filter[hashAt(piece, 0)] = 1;
+      for (let place = 0; place < STRIDE; place++) this.#filter[hashAt(piece, place)] = 1;
     }
   }
 
   #findPieces(text: string): Sighting[] {
     const found: Sighting[] = [];
-    for (let start = 0; start + PIECE <= text.length; start++) {
-      if (!this.#filter[hashAt(text, start)]) continue;
-      for (const end of [start + PIECE, start + 2 * PIECE]) {
-        const secret = this.#pieces.get(text.slice(start, end));
-        if (secret) found.push({ start, end: Math.min(end, text.length), secret });
-      }
+    for (let place = 0; place + 4 <= text.length; place += STRIDE) {
+      if (!this.#filter[hashAt(text, place)]) continue;
+      for (let start = Math.max(0, place - STRIDE + 1); start <= place; start++)
+        found.push(...this.#piecesAt(text, start));
     }
     return found;
+  }
+
+  #piecesAt(text: string, start: number): Sighting[] {
+    return [start + PIECE, start + 2 * PIECE].flatMap((end) => {
+      const secret = this.#pieces.get(text.slice(start, end));
+      return secret ? { start, end: Math.min(end, text.length), secret } : [];
+    });
   }
 }
 

@@ -1,3 +1,4 @@
+import { StringDecoder } from 'node:string_decoder';
 import { findKeys } from './key-formats.ts';
 import { KnownValues } from './known-values.ts';
 import type { Secret, Sighting } from './secret.ts';
@@ -58,11 +59,11 @@ export class Redactor {
 /** Redacts output that comes in chunks. The result is that of redacting it whole, wherever the chunks are cut. */
 export class RedactedStream {
   readonly #redactor: Redactor;
-  readonly #decoder = new TextDecoder();
+  readonly #decoder = new StringDecoder();
   readonly #found = new Map<string, Secret>();
-  /** The end of what was returned, which may be what marks the next text as a secret. */
-  #context = '';
-  #pending = '';
+  /** The end of what was returned, which may be what marks the next text as a secret, and then what is held back. */
+  #text = '';
+  #returned = 0;
 
   constructor(redactor: Redactor) {
     this.#redactor = redactor;
@@ -75,40 +76,39 @@ export class RedactedStream {
 
   /** Takes a chunk, and returns the text that is now known to be safe, which is often none. */
   write(chunk: Uint8Array | string): string {
-    this.#pending += typeof chunk === 'string' ? chunk : this.#decoder.decode(chunk, { stream: true });
-    if (this.#pending.length < BATCH) return '';
-    const limit = this.#pending.length - OVERLAP;
-    const line = this.#pending.lastIndexOf('\n', limit) + 1;
+    this.#text += typeof chunk === 'string' ? chunk : this.#decoder.write(chunk);
+    if (this.#text.length < BATCH) return '';
+    const limit = this.#text.length - OVERLAP;
+    const line = this.#text.lastIndexOf('\n', limit) + 1;
     return this.#release(line > limit - OVERLAP ? line : limit);
   }
 
   /** Returns what was held back while more may follow, except for a last word that may be half a key. */
   flush(): string {
-    const word = /(?<![\w+/=-])[\w+/=-]+$/.exec(this.#pending.slice(-OVERLAP))?.[0] ?? '';
+    const word = /(?<![\w+/=-])[\w+/=-]+$/.exec(this.#text.slice(this.#returned).slice(-OVERLAP))?.[0] ?? '';
     const mayBeKey = word.length >= 8 && /\d[A-Za-z]|[a-z][A-Z]{2}/.test(word);
-    return this.#release(this.#pending.length - (mayBeKey ? word.length : 0));
+    return this.#release(this.#text.length - (mayBeKey ? word.length : 0));
   }
 
   /** Returns all that was held back. */
   end(): string {
-    this.#pending += this.#decoder.decode();
-    return this.#release(this.#pending.length);
+    this.#text += this.#decoder.end();
+    return this.#release(this.#text.length);
   }
 
-  #release(length: number): string {
-    if (length === 0) return '';
-    const from = this.#context.length;
-    const whole = this.#context + this.#pending;
+  /** Returns the text up to `cut`, or to the end of a secret that lies across it. */
+  #release(cut: number): string {
+    const [whole, from] = [this.#text, this.#returned];
+    if (cut === from) return '';
     const sightings = this.#redactor
       .find(whole)
-      .filter(({ start, end }) => end > from && start < from + length)
+      .filter(({ start, end }) => end > from && start < cut)
       .map(({ start, end, secret }) => ({ start: Math.max(0, start - from), end: end - from, secret }));
-    const end = Math.max(length, sightings.at(-1)?.end ?? 0);
+    const end = Math.max(cut, from + (sightings.at(-1)?.end ?? 0));
     for (const { secret } of sightings) if (this.#found.size < MOST_FOUND) this.#found.set(secret.id, secret);
-    const text = blank(this.#pending.slice(0, end), sightings);
-    this.#context = whole.slice(Math.max(0, from + end - OVERLAP), from + end);
-    this.#pending = this.#pending.slice(end);
-    return text;
+    this.#returned = Math.min(end, OVERLAP);
+    this.#text = whole.slice(end - this.#returned);
+    return blank(whole.slice(from, end), sightings);
   }
 }
 

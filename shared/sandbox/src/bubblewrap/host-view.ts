@@ -1,4 +1,4 @@
-import { constants, existsSync, statSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { constants, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@opav/protocol';
@@ -87,7 +87,13 @@ export function viewOfHost(env: Environment, sandboxesFolder: string): HostView 
       : []),
     ...covered.flatMap((folder) => ['--remount-ro', folder]),
   ];
-  return { mounts, copies, node: inside(process.execPath), path: toolchains.path.map(inside).join(':'), env: toolchains.env };
+  return {
+    mounts,
+    copies,
+    node: inside(process.execPath),
+    path: toolchains.path.map(inside).join(':'),
+    env: toolchains.env,
+  };
 }
 
 const EMPTY_FILE = 'empty';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, closeSync, existsSync, openSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chownSync, closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Duplex, type Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
@@ -50,7 +50,15 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
     ...['--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'],
     ...['--dev', '/dev', '--perms', '1777', '--tmpfs', '/dev/shm', ...mount('--symlink', '/tmp', '/var/tmp')],
     ...Object.entries(WRITABLE).flatMap(([name, path]) => mount('--bind', join(folder, name), path)),
-    ...copies.flatMap((path, at) => ['--dir', dirname(path), '--perms', '0644', '--file', `${FIRST_COPY_FD + at}`, path]),
+    ...copies.flatMap((path, at) => [
+      '--dir',
+      dirname(path),
+      '--perms',
+      '0644',
+      '--file',
+      `${FIRST_COPY_FD + at}`,
+      path,
+    ]),
     ...view.mounts,
     ...mount('--symlink', view.node, RUNTIME),
     ...(ownSnapshot ? mount('--ro-bind', ownSnapshot, SNAPSHOT) : []),
