@@ -13,7 +13,7 @@ t.test('no text can drive the terminal', async (t) => {
     !/[\p{Cc}\u202e]/u.test(inert(given).replace(/[\n\t]/g, '')) &&
     !/\p{Cc}/u.test(safeLine(given)) &&
     safeLine(given, 9).length <= 9;
-  t.doesNotThrow(() => fc.assert(fc.property(text, isSafe), { seed: 1 }));
+  await t.resolves(fc.assert(fc.property(text, isSafe), { seed: 1 }));
   t.equal(inert('héllo 世界\r\n\ttab'), 'héllo 世界\n\ttab');
 });
 

@@ -11,7 +11,7 @@ t.test('no use of an affordable allowance costs more than is left', async (t) =>
   const prices = await Promise.all([...listed, ...['3,15', '0,15', '3,0', '1,2,0.1,9'].map(flatPrice)]);
   const cases = [fc.constantFrom(...prices), fc.nat(3000), fc.nat(400_000), fc.nat(100), fc.boolean()] as const;
   let shrunk = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(...cases, (price, thousandths, input, percent, writes) => {
       const left = thousandths / 1000;
       const { output, usd, affordable } = reserve(price, left, input, 32_000);

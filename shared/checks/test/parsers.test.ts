@@ -118,7 +118,7 @@ t.test('moving findings makes none new, and adding some makes as many', async (t
     const moved = old.map((each) => ({ ...each, line: each.line + shift }));
     return newFindings(old, [...added, ...moved]).length === added.length;
   });
-  t.doesNotThrow(() => fc.assert(property, seeded));
+  await t.resolves(fc.assert(property, seeded));
 });
 
 t.test("Rust's tests move from one version of a file to another, whatever braces their text holds", async (t) => {
@@ -145,7 +145,7 @@ t.test("Rust's tests move from one version of a file to another, whatever braces
       rust.parts(grafted, []).tests === rust.parts(donor, []).tests
     );
   });
-  t.doesNotThrow(() => fc.assert(property, seeded));
+  await t.resolves(fc.assert(property, seeded));
 });
 
 t.test('grafting settings leaves the rest of a manifest alone', async (t) => {

@@ -86,5 +86,5 @@ t.test('for any history: the fold is pure, time and spend never fall, and an end
       state = next;
     }
   };
-  t.doesNotThrow(() => fc.assert(fc.property(fc.array(draft, { maxLength: 30, size: 'max' }), holds), { seed: 7 }));
+  await t.resolves(fc.assert(fc.property(fc.array(draft, { maxLength: 30, size: 'max' }), holds), { seed: 7 }));
 });

@@ -43,7 +43,7 @@ t.test('any payload gives a task or one line', async (t) => {
     fc.json().map((text) => Buffer.from(text)),
   );
   const holds = (bytes) => assert.match(decodeTask(bytes).reason, /^Invalid task: [^\n]+$/);
-  t.doesNotThrow(() => fc.assert(fc.property(payload, holds), { seed: 7, numRuns: 500 }));
+  await t.resolves(fc.assert(fc.property(payload, holds), { seed: 7, numRuns: 500 }));
 });
 
 t.test('an escalation leads back to its task', async (t) => {

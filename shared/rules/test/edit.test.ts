@@ -86,7 +86,7 @@ t.test('an edit changes no byte outside its match', async (t) => {
     assert.equal(plain(middle), plain(Buffer.from(replace, encoding)));
     assert.deepEqual(applyEdit(original, { file: name, search, replace: search }).content, original);
   });
-  t.doesNotThrow(() => fc.assert(property, { ...SEEDED, numRuns: 3000 }));
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 3000 }));
 });
 
 t.test('an edit applies exactly when its search occurs once, and a CRLF file stays one', async (t) => {
@@ -99,7 +99,7 @@ t.test('an edit applies exactly when its search occurs once, and a CRLF file sta
     assert.equal(result.ok, count === 1);
     if (result.ok) assert.equal(result.content.toString(), content.replace(search, replace).replaceAll('\n', '\r\n'));
   });
-  t.doesNotThrow(() => fc.assert(property, { ...SEEDED, numRuns: 3000 }));
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 3000 }));
 });
 
 t.test('marker text gives back the blocks that it was made of', async (t) => {
@@ -108,5 +108,5 @@ t.test('marker text gives back the blocks that it was made of', async (t) => {
     const written = blocks.map(({ search, replace }) => block(search, replace)).join('Then:\n');
     assert.equal(JSON.stringify(parseBlocks(written)), JSON.stringify(blocks));
   });
-  t.doesNotThrow(() => fc.assert(property, SEEDED));
+  await t.resolves(fc.assert(property, SEEDED));
 });

@@ -64,5 +64,5 @@ t.test('any task gives a valid branch and a message that passes', async (t) => {
     assert.match(branchName({ prefix: 'devin/', task }), /^devin\/[a-z\d]+(?:-[a-z\d]+)*$/);
     assert.equal(commitMessageProblem(deriveCommitMessage({ task, purpose, files })), undefined);
   });
-  t.doesNotThrow(() => fc.assert(property, { ...SEEDED, numRuns: 2000 }));
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 2000 }));
 });

@@ -33,14 +33,14 @@ t.test('any range of any file is bounded, and shows true line numbers', async (t
     assert.ok(text.length < OUTPUT_LIMIT + 200);
     for (const shown of text.split('\n')) assert.match(shown, /^(\d+)\tline \1$|^\[/);
   });
-  t.doesNotThrow(() => fc.assert(property, { ...SEEDED, numRuns: 100 }));
+  await t.resolves(fc.assert(property, { ...SEEDED, numRuns: 100 }));
 });
 
 t.test('clipping never leaves half a character', async (t) => {
   const property = fc.property(fc.string({ unit: 'grapheme' }), fc.nat(20), (text, limit) =>
     clip(text, limit).isWellFormed(),
   );
-  t.doesNotThrow(() => fc.assert(property, SEEDED));
+  await t.resolves(fc.assert(property, SEEDED));
 });
 
 t.test('error and warning lines are told from lines that only mention one', async (t) => {

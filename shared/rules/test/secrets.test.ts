@@ -175,7 +175,7 @@ t.test('no run of a value survives, wherever it stands and however the output is
     assert.equal(text, own.redact(whole.toString()).text);
     assert.match(text, /é.{0,3}\[redacted: VALUE\].{0,4}日/);
   });
-  t.doesNotThrow(() => fc.assert(property, SEEDED));
+  await t.resolves(fc.assert(property, SEEDED));
 });
 
 t.test('a running process that is read between two parts of a value gives neither away', async (t) => {
@@ -193,7 +193,7 @@ t.test('a running process that is read between two parts of a value gives neithe
 
 t.test('text without secrets comes back as it was', async (t) => {
   const property = fc.property(fc.string({ unit: 'binary' }), (text) => redactor.redact(text).text === text);
-  t.doesNotThrow(() => fc.assert(property, SEEDED));
+  await t.resolves(fc.assert(property, SEEDED));
 });
 
 t.test('a printed secret pauses once, and a fixture never', async (t) => {
