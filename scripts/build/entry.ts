@@ -5,8 +5,7 @@ import { cacheFolder, loadScript } from './load-script.ts';
 declare const SERVICES: string;
 
 // For the packages that stay outside the build, such as Playwright.
-const folder = cacheFolder();
-if (folder) enableCompileCache(folder);
+if (cacheFolder) enableCompileCache(cacheFolder);
 
 const [command, name = '', ...rest] = process.argv.slice(2);
 const isService = command === 'service' && rest.length === 0 && SERVICES.split(',').includes(name);

@@ -12,15 +12,13 @@ const WORTH_WRITING = 1.05;
 
 const loaded = new Map<string, { exports: unknown }>();
 
+const { HOME, XDG_CACHE_HOME = HOME && path.join(HOME, '.cache') } = process.env;
+const ownFolder = attempt(() => {
+  accessSync(__dirname, constants.W_OK);
+  return path.join(__dirname, 'cache');
+});
 /** An installed package's own folder may not be writable. */
-export function cacheFolder(): string | undefined {
-  const { HOME, XDG_CACHE_HOME = HOME && path.join(HOME, '.cache') } = process.env;
-  const own = attempt(() => {
-    accessSync(__dirname, constants.W_OK);
-    return path.join(__dirname, 'cache');
-  });
-  return own ?? (XDG_CACHE_HOME && path.join(XDG_CACHE_HOME, 'opav'));
-}
+export const cacheFolder = ownFolder ?? (XDG_CACHE_HOME && path.join(XDG_CACHE_HOME, 'opav'));
 
 /** Without its cache a script only starts more slowly. */
 function attempt<T>(use: () => T): T | undefined {
@@ -49,8 +47,7 @@ function writeCache(file: string, sourceSum: number, code: Buffer): void {
 function compile(filename: string): Script {
   const source = readFileSync(filename);
   const sourceSum = crc32(source);
-  const folder = cacheFolder();
-  const file = folder && path.join(folder, `${path.basename(filename)}-${process.version}-${process.arch}`);
+  const file = cacheFolder && path.join(cacheFolder, `${path.basename(filename)}-${process.version}-${process.arch}`);
   const cachedData = file ? attempt(() => readCache(file, sourceSum)) : undefined;
   const script = new Script(source.toString(), { filename, cachedData });
   const known = script.cachedDataRejected ? 0 : (cachedData?.length ?? 0);

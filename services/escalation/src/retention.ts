@@ -1,5 +1,4 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { type Bus, buckets, type Service, Table } from '@opav/bus';
+import { type Bus, buckets, type Service, sleep, Table } from '@opav/bus';
 import { hasEnded, readSettings } from '@opav/protocol';
 import * as z from 'zod';
 
@@ -31,7 +30,7 @@ export function keepRetention({ bus, env, logger, signal }: Service): void {
     if (tasks > 0) logger.info({ tasks }, 'expired old tasks');
   }
   async function run() {
-    for (let wait = FIRST_LOOK_MS; await delay(wait, true, { signal }).catch(() => false); wait = HOUR_MS / 6) {
+    for (let wait = FIRST_LOOK_MS; await sleep(wait, signal); wait = HOUR_MS / 6) {
       await sweep().catch((error) => signal.aborted || logger.error({ err: error }, 'old tasks were not expired'));
     }
   }

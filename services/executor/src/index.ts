@@ -1,5 +1,5 @@
 import { answer, holdTasks, type Service } from '@opav/bus';
-import { diffRequestSchema, subjects } from '@opav/protocol';
+import { diffRequestSchema, isVerifying, subjects } from '@opav/protocol';
 import { hearingOutages, keepExpiring } from '@opav/repo';
 import { connectSandboxes } from '@opav/sandbox';
 import { serveCalls } from './calls/serve.ts';
@@ -26,7 +26,7 @@ export async function start(service: Service): Promise<void> {
       void log.append({ type: 'task.delayed', reason: stint.redactor.redact(reason).text }).catch(() => {});
     await hearingOutages(tell, () => {
       // The sandbox boots and set-up runs while the model thinks. Verified work may never need a sandbox again.
-      const warming = stint.isVerifying ? [] : [stint.workbench()];
+      const warming = isVerifying(stint.log.state) ? [] : [stint.workbench()];
       return Promise.all([prepare(stint).then(() => serveCalls(stint)), ...warming]);
     });
   });

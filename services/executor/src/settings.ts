@@ -17,6 +17,7 @@ const shape = {
 export interface Settings {
   /** How many tasks this replica runs at once. The rest wait in the queue. */
   slots: number;
+  /** It ends in `/`, `_` or `-`. */
   branchPrefix: string;
   /** How long a paused task keeps its sandbox, so that a quick decision needs no new set-up. */
   keepSandboxMs: number;
@@ -27,7 +28,7 @@ export function executorSettings(env: Environment): Settings {
   const given = readSettings(shape, env);
   return {
     slots: given.OPAV_EXECUTOR_SLOTS,
-    branchPrefix: given.OPAV_BRANCH_PREFIX,
+    branchPrefix: given.OPAV_BRANCH_PREFIX.replace(/[^/_-]$/, '$&/'),
     keepSandboxMs: given.OPAV_KEEP_SANDBOX_SECONDS * 1000,
     searchUrl: given.OPAV_SEARCH_URL,
   };

@@ -82,12 +82,6 @@ export class Stint implements AsyncDisposable {
     return this.task.branch ? this.prepared.startCommit : this.prepared.baseCommit;
   }
 
-  /** Whether the call in hand is a `finish` whose work is with the verifier, or back from it. */
-  get isVerifying(): boolean {
-    const { pending, verifying, verified } = this.log.state;
-    return pending[0] !== undefined && (verifying ?? verified)?.call === pending[0].id;
-  }
-
   /** Whether a pause has ended this stint. A quick decision may have ended the pause already. */
   get wasPaused(): boolean {
     const { open, stint, ended } = this.log.state;

@@ -1,6 +1,5 @@
 import type { TaskLog } from '@opav/bus';
-import { callsIn, decisionOn, type Kind, submission, type TaskEvent, type TaskState } from '@opav/protocol';
-import { domainKey } from '@opav/sandbox';
+import { callsIn, decisionOn, domainKey, type Kind, submission, type TaskEvent, type TaskState } from '@opav/protocol';
 import { Base } from './base.ts';
 import type { Job } from './job.ts';
 import { judgeBaseline } from './judge/baseline.ts';

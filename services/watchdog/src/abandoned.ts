@@ -1,6 +1,6 @@
 import type { Service } from '@opav/bus';
+import { sleep } from '@opav/bus';
 import type { Patrol } from './patrol.ts';
-import { sleep } from './sleep.ts';
 
 const SWEEP_MS = 15_000;
 /** Longer than a round, so that the patrol's list no longer has what the owners have removed. */

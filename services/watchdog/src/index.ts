@@ -7,6 +7,8 @@ import { Patrol } from './patrol.ts';
 import { reportKill } from './report.ts';
 import { watchTaskLimits } from './task-limits.ts';
 
+const INDEX_EVERY_MS = 5000;
+
 /** Kills are to be on time when the sandboxes keep every core busy. */
 function goFirst(): void {
   try {
@@ -40,6 +42,8 @@ export async function start(service: Service): Promise<void> {
   service.defer(sweepAbandoned(service, patrol, held));
   await holdTasks(service, {}, async (log, stint) => {
     held.add(log.id);
+    // As the least busy holder, the watchdog also keeps lists current.
+    using _indexing = setInterval(() => bus.index.put(log).catch(() => {}), INDEX_EVERY_MS);
     try {
       await watchTaskLimits(log, stint);
       if (!stint.aborted) await once(stint, 'abort');

@@ -1,6 +1,6 @@
+import { sleep } from '@opav/bus';
 import type { Listed } from '@opav/sandbox';
 import { guardProcesses, type Post } from './process-limit.ts';
-import { sleep } from './sleep.ts';
 
 const ROUND_MS = 500;
 

@@ -1,7 +1,7 @@
 import type { Logger } from '@opav/bus';
+import { sleep } from '@opav/bus';
 import type { EventDraft } from '@opav/protocol';
 import { type Driver, killUntilGone, type Listed, type ProcessEntry } from '@opav/sandbox';
-import { sleep } from './sleep.ts';
 
 const CONFIRM_WITHIN_MS = 700;
 const RETRY_MS = 1000;

@@ -1,6 +1,5 @@
-import { backOffMs, type Service } from '@opav/bus';
+import { backOffMs, type Service, sleep } from '@opav/bus';
 import type { Kill } from './process-limit.ts';
-import { sleep } from './sleep.ts';
 
 /** Writes a kill into its task's log, however long NATS takes to answer. */
 export async function reportKill({ bus, logger, signal }: Service, task: string, kill: Kill): Promise<void> {

@@ -1,4 +1,5 @@
 import type { TaskLog } from '@opav/bus';
+import { LONGEST_WAIT_MS } from '@opav/bus';
 import {
   allowance,
   type Concern,
@@ -9,7 +10,6 @@ import {
   type TaskState,
   usdLeft,
 } from '@opav/protocol';
-import { LONGEST_WAIT_MS } from './sleep.ts';
 
 /** Running time until the sandbox's hourly price has used up what is left of the cost limit. */
 function affordableSeconds(state: TaskState, now: number): number {

@@ -38,7 +38,7 @@ export class Blobs {
     return bytes;
   }
 
-  async delete(name: string): Promise<void> {
+  async #delete(name: string): Promise<void> {
     await this.#use(async (store) => {
       await store.delete(name);
       // The store leaves a marker for each deleted object, and markers would pile up for ever.
@@ -50,7 +50,7 @@ export class Blobs {
   /** Deletes everything that belongs to these tasks. */
   async deleteOf(tasks: ReadonlySet<string>): Promise<void> {
     for (const { name } of await this.#use((store) => store.list())) {
-      if (tasks.has(name.slice(0, name.indexOf('/')))) await this.delete(name);
+      if (tasks.has(name.slice(0, name.indexOf('/')))) await this.#delete(name);
     }
   }
 

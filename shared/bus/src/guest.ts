@@ -1,8 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { JetStreamApiError, type MsgRequest, type StoredMsg } from '@nats-io/jetstream';
 import { OpavError } from '@opav/protocol';
 import type { Link } from './link.ts';
 import { persist } from './persist.ts';
+import { sleep } from './sleep.ts';
 
 /**
  * A guest is a submitter or a decider, in a NATS account of its own. It may get stored messages under this prefix,
@@ -34,7 +34,7 @@ export async function* getEach(link: Link, stream: string, subject: string, foll
     if (message) {
       yield message;
       seq = message.seq + 1;
-    } else if (follow) await delay(POLL_MS, undefined, { signal: follow }).catch(() => {});
+    } else if (follow) await sleep(POLL_MS, follow);
     else return;
   }
 }

@@ -1,18 +1,18 @@
 import { addAbortListener, once, setMaxListeners } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, NoRoom, OpavError, Setback, subjects, type TaskState, WORKERS, type Worker } from '@opav/protocol';
 import { backOffMs, consume, type Handled } from './queue.ts';
 import type { Service } from './service.ts';
+import { sleep } from './sleep.ts';
 import { streams } from './streams.ts';
 import type { TaskLog } from './task-log.ts';
 import { isAhead, isCurrent, isSuperseded, issueTicket, REISSUE_MS, readTicket, type StintId } from './tickets.ts';
+import { hasTurn, isMidStep } from './turns.ts';
 
 /** A task that one service has taken up this often without progress would crash it for ever. */
 const MAX_STALLS = 10;
 const SETBACK_TRIES = 4;
 /** Git does not always name the cause. */
 const FULL_DISK = /No space left|quota exceeded|Out of diskspace|unable to write/i;
-const INDEX_EVERY_MS = 5000;
 /** A holder that has lived this long, and waits for another service, is not being crashed by its task. */
 const SOUND_AFTER_MS = 5000;
 
@@ -117,8 +117,6 @@ async function attend(ticket: Ticket, holder: Holder): Promise<unknown> {
   if (service.signal.aborted) drain();
   else cleanUp.use(addAbortListener(service.signal, drain));
   check();
-  // The least busy holder keeps lists current.
-  if (worker === 'watchdog') cleanUp.use(setInterval(() => service.bus.index.put(log).catch(() => {}), INDEX_EVERY_MS));
   cleanUp.use(setInterval(() => forgiveStalls(ticket).catch(() => {}), SOUND_AFTER_MS));
 
   try {
@@ -136,31 +134,11 @@ async function attend(ticket: Ticket, holder: Holder): Promise<unknown> {
 async function summonOthers(ticket: Ticket, signal: AbortSignal): Promise<void> {
   const others = WORKERS.filter((worker) => worker !== 'executor');
   do await Promise.all(others.map((worker) => issueTicket(ticket.service.bus, worker, ticket)));
-  while (await delay(REISSUE_MS, true, { signal }).catch(() => false));
+  while (await sleep(REISSUE_MS, signal));
 }
 
 /** Otherwise the deaths of holders that only waited would add up, for as long as another service was away. */
 async function forgiveStalls({ worker, log }: Ticket): Promise<void> {
   const isDue = (state: TaskState) => (state.stalls[worker] ?? 0) > 1 && !hasTurn(worker, state);
   await log.append((state) => isDue(state) && { type: 'task.kept', service: worker });
-}
-
-/** Whether the task cannot go on without this service. */
-function hasTurn(worker: Worker, state: TaskState): boolean {
-  if (worker !== 'executor') return isMidStep(worker, state);
-  return !state.prepared || (state.pending.length > 0 && !state.verifying);
-}
-
-/** Whether stopping now would throw away a running command, a paid model call or a verification. */
-function isMidStep(worker: Worker, state: TaskState): boolean {
-  switch (worker) {
-    case 'executor':
-      return state.started && !state.verifying;
-    case 'planner':
-      return Boolean(state.prepared) && state.pending.length === 0;
-    case 'verifier':
-      return Boolean(state.verifying);
-    case 'watchdog':
-      return false;
-  }
 }

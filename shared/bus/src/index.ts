@@ -9,6 +9,7 @@ export { backOffMs, consume, type Handled } from './queue.ts';
 export { answer } from './requests.ts';
 export { Roster } from './roster.ts';
 export { type Logger, runService, type Service } from './service.ts';
+export { LONGEST_WAIT_MS, sleep } from './sleep.ts';
 export { buckets, streams } from './streams.ts';
 export { Table } from './table.ts';
 export type { TaskLog } from './task-log.ts';

@@ -1,6 +1,6 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { subjects, type TaskEvent, type TaskState } from '@opav/protocol';
 import type { Service } from './service.ts';
+import { sleep } from './sleep.ts';
 
 const ROUTINE = new Set<TaskEvent['type']>([
   'model.reserved',
@@ -33,7 +33,7 @@ export function restUntilMilestone({ bus, signal }: Service): () => Promise<void
     heard.abort();
   });
   return async () => {
-    await delay(REST_MS, undefined, { signal: heard.signal }).catch(() => {});
+    await sleep(REST_MS, heard.signal);
     if (!signal.aborted) heard = new AbortController();
   };
 }

@@ -1,7 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { subjects } from '@opav/protocol';
 import type { Bus } from './bus.ts';
 import type { Service } from './service.ts';
+import { sleep } from './sleep.ts';
 import { buckets, streams, subjectsIn } from './streams.ts';
 import { Table } from './table.ts';
 import { isAhead, isCurrent, issueTicket, REISSUE_MS, readTicket, type StintId, ticketName } from './tickets.ts';
@@ -47,7 +47,7 @@ export class Roster {
 
   /** Calls the roll until the service stops. */
   async keep({ logger, signal }: Service): Promise<void> {
-    while (await delay(REISSUE_MS, true, { signal }).catch(() => false)) {
+    while (await sleep(REISSUE_MS, signal)) {
       try {
         const tasks = await this.call(signal);
         if (tasks.length > 0) logger.warn({ tasks }, 'queued again tasks that the work queue lacked');

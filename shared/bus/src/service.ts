@@ -11,7 +11,6 @@ export type { Logger };
 const CLEAN_UP_MS = 5000;
 
 const settings = {
-  OPAV_LOG_LEVEL: z.enum(['trace', 'debug', 'info']).default('info'),
   OPAV_DRAIN_SECONDS: z.coerce.number().nonnegative().default(3),
   OPAV_METRICS_PORT: z.coerce.number().int().min(0).max(65_535).optional(),
   OPAV_METRICS_HOST: z.string().default('127.0.0.1'),
@@ -34,13 +33,10 @@ export interface Service {
  * Runs a service in this process until SIGTERM or SIGINT, and resolves once it has wound down.
  * `start` returns when the service is ready.
  */
-export async function runService(
-  name: ServiceName,
-  start: (service: Service) => Promise<void>,
-  env: Environment = process.env,
-): Promise<void> {
+export async function runService(name: ServiceName, start: (service: Service) => Promise<void>): Promise<void> {
+  const { env } = process;
   const given = readSettings(settings, env);
-  const logger = pino({ name, level: given.OPAV_LOG_LEVEL });
+  const logger = pino({ name });
   const drainMs = given.OPAV_DRAIN_SECONDS * 1000;
   const stopping = new AbortController();
   const { signal } = stopping;

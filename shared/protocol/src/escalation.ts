@@ -46,6 +46,11 @@ export const concernSchema = z.object({
 });
 export type Concern = z.infer<typeof concernSchema>;
 
+export const DOMAIN_KEY = 'domain:';
+
+/** The key that an escalation must cover for its approval to open the gate to `host`. */
+export const domainKey = (host: string) => DOMAIN_KEY + host;
+
 export const decisionSchema = z.strictObject({
   escalation: z.string(),
   decision: z.enum(['approve', 'deny']),

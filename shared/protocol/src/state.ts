@@ -125,3 +125,8 @@ export const usdLeft = (state: TaskState, now: number) => allowance(state, 'cost
 export function decisionOn(state: TaskState, key: string): Settled | undefined {
   return state.settled.findLast(({ raised }) => raised.covers.includes(key));
 }
+
+/** Whether the call in hand is a `finish` whose work is with the verifier, or back from it. */
+export function isVerifying({ pending, verifying, verified }: TaskState): boolean {
+  return pending[0] !== undefined && (verifying ?? verified)?.call === pending[0].id;
+}

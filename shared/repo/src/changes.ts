@@ -95,8 +95,8 @@ export async function diffStat(mirror: Mirror, from: string, to: string): Promis
 }
 
 /** A unified diff for people, of everything or of the given paths. */
-export async function diffText(mirror: Mirror, from: string, to: string, paths: string[] = []): Promise<string> {
-  const args = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '-p', '-M', from, to, '--', ...paths];
+export async function diffText(mirror: Mirror, from: string, to: string): Promise<string> {
+  const args = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '-p', '-M', from, to, '--'];
   return (await mirror.git(args)).toString();
 }
 

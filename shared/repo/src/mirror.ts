@@ -6,44 +6,45 @@ import { type Environment, opavHome } from '@opav/protocol';
 import { complaint, type GitResult, lines, runGit } from './git.ts';
 import { operatorCall, operatorEnvironment, resolveSource, type Source } from './source.ts';
 
+interface Opening {
+  source: Source;
+  env: Environment;
+  signal: AbortSignal | undefined;
+  /** The patterns of the repositories that the operator's access may be used for. Without them, any. */
+  policy?: readonly string[] | undefined;
+  /** Tells the folder that was opened from one that has been built in its place since. */
+  birth: string | undefined;
+}
+
 /** A bare copy of a repository that many processes use at once. Objects are only ever added, and no ref moves. */
 export class Mirror {
   readonly dir: string;
   readonly source: Source;
   readonly env: Environment;
-  readonly signal: AbortSignal | undefined;
+  readonly signal: Opening['signal'];
+  readonly policy: Opening['policy'];
+  readonly #opening: Opening;
 
-  /** The patterns of the repositories that the operator's access may be used for. Without them, any. */
-  readonly policy: readonly string[] | undefined;
-  /** Tells the folder that was opened from one that has been built in its place since. */
-  readonly #birth: string | undefined;
-
-  constructor(
-    source: Source,
-    env: Environment,
-    signal: AbortSignal | undefined,
-    policy?: readonly string[],
-    birth?: string,
-  ) {
-    this.policy = policy;
-    this.dir = join(mirrorsFolder(env), `${fileNameFor(source.identity)}.git`);
-    this.source = source;
-    this.env = env;
-    this.signal = signal;
-    this.#birth = birth ?? birthOf(this.dir);
+  constructor(opening: Opening) {
+    this.#opening = opening;
+    this.source = opening.source;
+    this.env = opening.env;
+    this.signal = opening.signal;
+    this.policy = opening.policy;
+    this.dir = folderOf(this.source, this.env);
   }
 
   /** The same mirror, for work that must outlive this one's signal. */
   tiedTo(signal: AbortSignal | undefined): Mirror {
-    return new Mirror(this.source, this.env, signal, this.policy, this.#birth);
+    return new Mirror({ ...this.#opening, signal });
   }
 
-  under(policy: readonly string[] | undefined): Mirror {
-    return new Mirror(this.source, this.env, this.signal, policy, this.#birth);
+  under(policy: Opening['policy']): Mirror {
+    return new Mirror({ ...this.#opening, policy });
   }
 
   get isLost(): boolean {
-    return !this.#birth || this.#birth !== birthOf(this.dir);
+    return !this.#opening.birth || this.#opening.birth !== birthOf(this.dir);
   }
 
   /** What a call says of a mirror that was deleted under it means nothing. The task's next try builds the mirror again. */
@@ -86,10 +87,12 @@ export async function openMirror(repo: string, env: Environment, signal?: AbortS
 }
 
 export async function openMirrorOf(source: Source, env: Environment, signal: AbortSignal | undefined) {
-  const mirror = new Mirror(source, env, signal);
-  if (!((await touch(mirror.dir)) && isWhole(mirror.dir))) await create(mirror);
-  return new Mirror(source, env, signal);
+  const dir = folderOf(source, env);
+  if (!((await touch(dir)) && isWhole(dir))) await create(dir, source, env, signal);
+  return new Mirror({ source, env, signal, birth: birthOf(dir) });
 }
+
+const folderOf = ({ identity }: Source, env: Environment) => join(mirrorsFolder(env), `${fileNameFor(identity)}.git`);
 
 /** A mirror that is deleted while it is in use can come back as a folder with a few files in it. */
 const isWhole = (dir: string) => ['HEAD', 'objects', 'refs'].every((name) => existsSync(join(dir, name)));
@@ -109,14 +112,15 @@ export function touch(path: string): Promise<boolean> {
 }
 
 /** A local repository's mirror, talking to that repository's `origin`. Undefined if it has none on another host. */
-export async function originOf({ source, env, signal }: Mirror): Promise<Mirror | undefined> {
+export async function originOf({ dir, source, env, signal }: Mirror): Promise<Mirror | undefined> {
   const call = operatorCall(source.url, env, signal);
   const [url] = lines((await runGit(['remote', 'get-url', 'origin'], call)).stdout);
   if (!url?.includes(':') || url.startsWith('file:')) return undefined;
-  return new Mirror({ ...(await resolveSource(url, env)), identity: source.identity }, env, signal);
+  const origin = { ...(await resolveSource(url, env)), identity: source.identity };
+  return new Mirror({ source: origin, env, signal, birth: birthOf(dir) });
 }
 
-async function create({ dir, source, env, signal }: Mirror): Promise<void> {
+async function create(dir: string, source: Source, env: Environment, signal: AbortSignal | undefined): Promise<void> {
   const cwd = mirrorsFolder(env);
   await mkdir(cwd, { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(`${dir}-`);

@@ -103,7 +103,7 @@ t.test('odd names and bytes survive trees and diffs', async (t) => {
     await diffStat(mirror, base, head),
     names.map((path) => ({ path, added: 1, removed: 0 })),
   );
-  t.match(await diffText(mirror, base, head, ['日本語']), /^diff --git a\/日本語\/é.txt/);
+  t.match(await diffText(mirror, base, head), /^diff --git a\/日本語\/é.txt/m);
   t.equal(await (await readTree(mirror, head)).read('AGENTS.md'), 'real\n');
 });
 

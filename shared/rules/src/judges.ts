@@ -1,4 +1,5 @@
 import type { Action, Concern, Trace } from '@opav/protocol';
+import { isVerifying } from '@opav/protocol';
 import { absoluteOutsideRoot } from './action/absolute-outside-root.ts';
 import { askHuman } from './action/ask-human.ts';
 import { cloudResources } from './action/cloud-resources.ts';
@@ -61,8 +62,7 @@ async function commandOf({ action, workspace }: ActionFacts): Promise<Command | 
 /** Text that another tool hands to a shell: input to a process, which may be one, or a proof that has yet to run. */
 function handedOn({ action, state }: ActionFacts): string | undefined {
   if (action.action === 'process') return action.op === 'write' ? action.input : undefined;
-  const asked = state.verifying ?? state.verified;
-  return action.action === 'finish' && !(asked && asked.call === state.pending[0]?.id) ? action.proof : undefined;
+  return action.action === 'finish' && !isVerifying(state) ? action.proof : undefined;
 }
 
 /** Before an action runs. After a human's decision, judge it again. */

@@ -35,7 +35,7 @@ t.test('a commit message is conventional and specific', async (t) => {
 t.test('a branch is named after the task', async (t) => {
   const name = (task, more = {}) => branchName({ prefix: 'devin/', kind: 'fix', task, ...more });
   t.equal(name('A null maxAge makes res.cookie throw\nDetails'), 'devin/fix-null-max-age-makes-res-cookie-throw');
-  t.equal(name('Fix the café', { prefix: 'bot' }), 'bot/fix-cafe');
+  t.equal(name('Fix the café', { prefix: 'bot-' }), 'bot-fix-cafe');
   const subjects = ['test: cover nil', 'fix(ip): return a nil IP'];
   t.equal(
     name('GetIP returns an error for an IP flag whose default is left at nil', { subjects }),

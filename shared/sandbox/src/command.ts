@@ -1,7 +1,5 @@
 import { once } from 'node:events';
-import { posix } from 'node:path';
 import type { Duplex } from 'node:stream';
-import { ROOT } from './layout.ts';
 import type { Exit } from './messages.ts';
 import type { RunnerLink } from './runner-link.ts';
 import type { CommandOptions } from './sandbox.ts';
@@ -45,9 +43,9 @@ export function startCommand(link: RunnerLink, script: string, options: CommandO
     options.signal?.throwIfAborted();
     if (script.includes('\0')) throw new TypeError('A command cannot contain a NUL character');
     const delivered = Promise.all([deliver(lane, 'stdout'), errorLane && deliver(errorLane, 'stderr')]);
-    const [cwd, env] = [posix.resolve(ROOT, options.cwd ?? '.'), options.env ?? {}];
+    const { env = {} } = options;
     const hasInput = input !== undefined || keepInputOpen;
-    const reply = link.ask('run', { id, script, cwd, env, hasInput, mergeOutput, maxOutputBytes });
+    const reply = link.ask('run', { id, script, env, hasInput, mergeOutput, maxOutputBytes });
     feed(lane, input, keepInputOpen).catch(fail);
     const exit = await reply;
     const overdue = setTimeout(() => link.close('a command ended, but its output did not'), LANE_END_MS);

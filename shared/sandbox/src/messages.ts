@@ -27,7 +27,6 @@ export interface Run {
   /** Also the lane of standard input and output. Standard error has the next one, unless it is merged. */
   id: number;
   script: string;
-  cwd: string;
   env: Record<string, string>;
   hasInput: boolean;
   mergeOutput: boolean;

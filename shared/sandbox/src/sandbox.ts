@@ -3,8 +3,6 @@ import type { ProcessEntry } from './process-table.ts';
 import type { Surveyed } from './runner/survey.ts';
 
 export interface CommandOptions {
-  /** Absolute, or relative to the root. */
-  cwd?: string | undefined;
   env?: Record<string, string> | undefined;
   /** Without it, standard input is closed. A stream is read only as fast as the command takes it. */
   input?: string | Uint8Array | AsyncIterable<Uint8Array> | undefined;

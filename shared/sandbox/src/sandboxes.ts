@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { digest, type Environment, OpavError, secondsLeft, submission, type TaskState } from '@opav/protocol';
+import { digest, type Environment, secondsLeft, submission, type TaskState } from '@opav/protocol';
 import type { Driver, Role } from './driver.ts';
 import { type Opening, openSandbox } from './open-sandbox.ts';
 import { registriesOf } from './registries/registries.ts';
@@ -9,7 +8,6 @@ import { taskDomains, taskSecrets } from './task-access.ts';
 
 /** The watchdog gets this long to pause a task at its limit in good order, before the sandbox simply goes. */
 const DEADLINE_GRACE_MS = 500;
-const TRIAL_MS = 600_000;
 
 /** A service's way to the backend that its settings name. */
 export interface Sandboxes {
@@ -26,7 +24,7 @@ export interface Sandboxes {
   destroyAll(task: string, role: Role): Promise<void>;
 }
 
-async function chooseDriver(env: Environment): Promise<Driver> {
+export async function chooseDriver(env: Environment): Promise<Driver> {
   const name = sandboxSettingsOf(env).OPAV_SANDBOX ?? (process.platform === 'linux' ? 'bubblewrap' : 'docker');
   switch (name) {
     case 'bubblewrap':
@@ -38,7 +36,7 @@ async function chooseDriver(env: Environment): Promise<Driver> {
   }
 }
 
-async function gateRules(env: Environment, operator: string[], task: string[]): Promise<Opening['rules']> {
+export async function gateRules(env: Environment, operator: string[], task: string[]): Promise<Opening['rules']> {
   const registries = registriesOf(env);
   const { hosts } = await registries.settings();
   return {
@@ -89,31 +87,4 @@ export async function connectSandboxes(env: Environment, installation: string): 
       await Promise.all(left.map(({ id }) => driver.destroy(id)));
     },
   };
-}
-
-export interface Trial extends Partial<Pick<Opening, 'secrets' | 'resources' | 'image'>> {
-  env?: Environment;
-  labels?: Partial<Opening['labels']>;
-  /** As a task would name them. */
-  domains?: string[];
-  /** The sandbox whose loopback stands for this one's. */
-  beside?: Sandbox;
-}
-
-/** A sandbox that belongs to no task, for `opav doctor` and for tests. */
-export async function openTrialSandbox({ env = process.env, domains = [], ...trial }: Trial = {}): Promise<Sandbox> {
-  const labels = {
-    ...{ installation: randomUUID(), task: 'trial', role: 'work' as const },
-    ...{ processSeconds: 300, deadline: Date.now() + TRIAL_MS, ...trial.labels },
-  };
-  const rules = { ...(await gateRules(env, [], domains)), beside: trial.beside?.dial };
-  return openSandbox(await chooseDriver(env), { secrets: {}, ...trial, labels, rules }, env);
-}
-
-/** Runs a command in a trial sandbox, and throws an `OpavError` with the remedy if that fails. */
-export async function checkSandbox(env: Environment): Promise<void> {
-  await (await chooseDriver(env)).scope();
-  await using sandbox = await openTrialSandbox({ env });
-  const { exitCode, stdout } = await sandbox.capture('git --version', { mergeOutput: true });
-  if (exitCode !== 0) throw new OpavError(`git does not run in the sandbox (${`${stdout}`.trim()}): install it`);
 }

@@ -1,10 +1,5 @@
-import { type Environment, OpavError, submission, type TaskState } from '@opav/protocol';
+import { DOMAIN_KEY, type Environment, OpavError, submission, type TaskState } from '@opav/protocol';
 import { sandboxSettingsOf } from './settings.ts';
-
-const DOMAIN_KEY = 'domain:';
-
-/** The key that an escalation must cover for its approval to open the gate to `host`. */
-export const domainKey = (host: string) => DOMAIN_KEY + host;
 
 /** The hosts that the task has named or a human has approved. Unlike the operator's, they must be public. */
 export function taskDomains(state: TaskState): string[] {

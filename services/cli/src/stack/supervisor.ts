@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import type { Bus } from '@opav/bus';
+import { sleep } from '@opav/bus';
 import { type Environment, messageOf, opavHome, SERVICES, type ServiceName } from '@opav/protocol';
 import { type Announcement, programArgs, programPath, receive, type StopRequest, send } from './control.ts';
 import { type Journal, openJournal } from './journal.ts';
@@ -130,7 +131,7 @@ export class Supervisor {
       const hasWork = this.#clients.size === 0 && (await this.#ask((work, bus) => work.hasWork(bus)));
       if (hasWork || this.#clients.size > 0) this.#neededAt = Date.now();
       else if (Date.now() - this.#neededAt > IDLE_MS) return;
-      await delay(POLL_MS, undefined, { signal }).catch(() => {});
+      await sleep(POLL_MS, signal);
     }
   }
 

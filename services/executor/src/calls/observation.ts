@@ -1,4 +1,4 @@
-import { type Action, allowance, secondsLeft, type TaskState, usdLeft } from '@opav/protocol';
+import { type Action, allowance, dollars, secondsLeft, type TaskState, usdLeft } from '@opav/protocol';
 import { type FileChange, listSome } from '@opav/rules';
 import { isWithin } from '@opav/sandbox';
 import type { Stint } from '../stint.ts';
@@ -43,7 +43,7 @@ export function describeBudget(state: TaskState): string[] {
   const time = seconds < 120 ? `${Math.max(0, Math.floor(seconds))} seconds` : `${Math.floor(seconds / 60)} minutes`;
   return [
     ...(seconds < SHORT * allowance(state, 'taskSeconds') ? [`Time is short: ${time} are left.`] : []),
-    ...(usd < SHORT * allowance(state, 'costUsd') ? [`Money is short: $${Math.max(0, usd).toFixed(2)} is left.`] : []),
+    ...(usd < SHORT * allowance(state, 'costUsd') ? [`Money is short: ${dollars(Math.max(0, usd))} is left.`] : []),
   ];
 }
 

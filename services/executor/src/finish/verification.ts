@@ -1,11 +1,12 @@
 import type { ActionOf } from '@opav/protocol';
+import { isVerifying } from '@opav/protocol';
 import type { Stint } from '../stint.ts';
 import { readCandidate } from './candidate.ts';
 
 /** Gets the verifier's verdict on the last commit, and reads that commit meanwhile. An earlier request is not repeated. */
 export async function verify(stint: Stint, { proof, cannotProve }: ActionOf<'finish'>, call: string) {
   const { log, signal } = stint;
-  if (!stint.isVerifying) {
+  if (!isVerifying(stint.log.state)) {
     const checkpoint = (await stint.save()) ?? (await stint.workbench()).workspace.checkpoint;
     const base = stint.prepared.baseCommit;
     await stint.record({ type: 'verification.requested', call, base, checkpoint, proof, cannotProve });

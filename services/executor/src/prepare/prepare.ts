@@ -25,7 +25,7 @@ async function followUp(
   base: string,
   prefix: string,
 ): Promise<Pick<Preparation, 'baseCommit' | 'startCommit'>> {
-  if (!branch.startsWith(prefix.replace(/[^/_-]$/, '$&/'))) {
+  if (!branch.startsWith(prefix)) {
     throw new OpavError(
       `opav continues only its own branches, under ${prefix}; to start from ${branch}, give it as base`,
     );

@@ -1,3 +1,4 @@
+import { isVerifying } from '@opav/protocol';
 import { listSome } from '@opav/rules';
 import { seekConsent, tellOfSecret } from '../finish/consent.ts';
 import { deliverWork } from '../finish/deliver.ts';
@@ -18,7 +19,8 @@ export const finish: Tool<'finish'> = {
     const { delivery } = stint.log.state;
     if (delivery) return deliverWork(stint, action, delivery);
     const objection =
-      !stint.isVerifying && (conflictsOf(stint, call) ?? unreadMessage(stint) ?? (await seal(stint, action)));
+      !isVerifying(stint.log.state) &&
+      (conflictsOf(stint, call) ?? unreadMessage(stint) ?? (await seal(stint, action)));
     if (objection) return objection;
     for (;;) {
       const { verdict, candidate } = await verify(stint, action, call);

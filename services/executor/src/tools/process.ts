@@ -1,7 +1,7 @@
 import { type ActionOf, submission } from '@opav/protocol';
 import type { Stint } from '../stint.ts';
 import type { BackgroundCommand } from '../workbench/background.ts';
-import { describeEnd } from '../workbench/command.ts';
+import { doneWith } from '../workbench/command.ts';
 import { type Done, failed, succeeded, type Tool } from './tool.ts';
 
 const DEFAULT_WAIT_SECONDS = 30;
@@ -50,14 +50,7 @@ async function attend(
   const inTime = !waits || (await job.wait(until, patience * 1000, over));
   const { result } = job;
   const output = job.read();
-  if (result) {
-    return {
-      outcome: result.exitCode === 0 ? 'ok' : 'failed',
-      output,
-      command: result,
-      notes: describeEnd(stint, result),
-    };
-  }
+  if (result) return doneWith(stint, { output, result });
   if (inTime) return { outcome: 'ok', output };
   const notes = [
     `Process ${id} ${until ? 'has not printed that text' : 'is still running'} after ${patience} seconds.`,

@@ -1,5 +1,5 @@
 import { BackgroundCommand } from '../workbench/background.ts';
-import { describeEnd, runCommand } from '../workbench/command.ts';
+import { doneWith, runCommand } from '../workbench/command.ts';
 import { refused, succeeded, type Tool } from './tool.ts';
 
 export const shell: Tool<'shell'> = {
@@ -15,13 +15,8 @@ export const shell: Tool<'shell'> = {
       const { id } = processes.add(started.command.id, command, started);
       return succeeded(`Started as process ${id}. Wait for it, read it, write to it or stop it with the process tool.`);
     }
-    const { output, result } = await runCommand(stint, sandbox, command, { input });
-    processes.saw(result.processes);
-    return {
-      outcome: result.exitCode === 0 ? 'ok' : 'failed',
-      output,
-      command: result,
-      notes: describeEnd(stint, result),
-    };
+    const ran = await runCommand(stint, sandbox, command, { input });
+    processes.saw(ran.result.processes);
+    return doneWith(stint, ran);
   },
 };

@@ -2,6 +2,7 @@ import { submission } from '@opav/protocol';
 import { type Output, OutputCapture, oneLine } from '@opav/rules';
 import { type CommandOptions, type CommandResult, describeExcess, type Sandbox } from '@opav/sandbox';
 import type { Stint } from '../stint.ts';
+import type { Done } from '../tools/tool.ts';
 
 const KILL_REPORT_MS = 3000;
 const SNAPSHOT_ROWS = 15;
@@ -34,6 +35,16 @@ async function killReported(stint: Stint, since: number): Promise<void> {
   const isReported = () => log.events.slice(since).some(({ type }) => type === 'process.killed');
   await log.until(isReported, AbortSignal.any([signal, AbortSignal.timeout(KILL_REPORT_MS)])).catch(() => {});
   signal.throwIfAborted();
+}
+
+/** The result of an action whose command has ended. */
+export function doneWith(stint: Stint, { output, result }: Ran): Done {
+  return {
+    outcome: result.exitCode === 0 ? 'ok' : 'failed',
+    output,
+    command: result,
+    notes: describeEnd(stint, result),
+  };
 }
 
 /** How a command ended, in words for the model. Nothing for a plain success. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Bus, buckets, Table } from '@opav/bus';
-import { hasEnded, OpavError, statusOf } from '@opav/protocol';
+import { dollars, hasEnded, OpavError, statusOf } from '@opav/protocol';
 
 interface Row {
   /** In UTC. */
@@ -33,7 +33,7 @@ export class DailySpend {
       const heldUsd = row.held.reduce((sum, [, usd]) => sum + usd, 0);
       granted = Math.min(wantedUsd, dailyUsd - row.spentUsd - heldUsd);
       if (granted < Math.min(wantedUsd, LEAST_USD)) {
-        const use = `$${row.spentUsd.toFixed(2)} is spent and unfinished tasks hold $${heldUsd.toFixed(2)}`;
+        const use = `${dollars(row.spentUsd)} is spent and unfinished tasks hold ${dollars(heldUsd)}`;
         throw new OpavError(`The daily $${dailyUsd} for ${repo} is used up (${use}); submit later, under a new id`);
       }
       return { ...row, held: [...row.held, [task, granted]] };

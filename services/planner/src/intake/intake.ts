@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { type Bus, consume, issueTicket, type Service, streams } from '@opav/bus';
 import {
   decodeTask,
+  digest,
   type EventDraft,
   isActive,
   messageOf,
@@ -22,7 +22,7 @@ export async function takeSubmissions(service: Service): Promise<void> {
   await consume(service, { stream: streams.submissions, name: 'intake', slots: SLOTS }, async (message) => {
     const parsed = decodeTask(message.data);
     // The same message must get the same id when it is delivered again.
-    const derived = createHash('sha256').update(`${bus.installation}/${message.seq}`).digest('hex').slice(0, 10);
+    const derived = digest(`${bus.installation}/${message.seq}`).slice(0, 10);
     const id = (parsed.ok ? parsed.task.id : parsed.id) ?? derived;
     using log = await bus.follow(id);
     const first = log.events.length === 0 && (await firstEvent(bus, id, parsed, termsFor, message.info.deliveryCount));

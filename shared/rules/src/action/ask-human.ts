@@ -1,4 +1,4 @@
-import { domainSchema } from '@opav/protocol';
+import { domainKey, domainSchema } from '@opav/protocol';
 import type { ParsedAction } from '../facts.ts';
 import { oneLine } from '../text.ts';
 import { allow, escalate, type Rule, refuse } from '../verdict.ts';
@@ -20,7 +20,7 @@ export const askHuman: Rule<ParsedAction> = {
       return refuse('Give the domain as host or host:port, with no scheme or path.');
     const summary = `The model asks to reach ${domain}, which is not on the allowlist.`;
     return escalate(
-      { trigger: 'domain', summary, details: { domain, question }, covers: [`domain:${domain}`] },
+      { trigger: 'domain', summary, details: { domain, question }, covers: [domainKey(domain)] },
       `Do without ${domain}.`,
     );
   },

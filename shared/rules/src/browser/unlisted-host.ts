@@ -1,3 +1,4 @@
+import { domainKey } from '@opav/protocol';
 import { escalate, type Rule, refuse } from '../verdict.ts';
 import type { DetourFacts } from './facts.ts';
 
@@ -8,7 +9,7 @@ export const unlistedHost: Rule<DetourFacts> = {
     if (isPrivate) return refuse(`${host} is a private address, which only the operator can allow. Do without it.`);
     const summary = `The browser was kept from ${host}, which is not on the allowlist.`;
     return escalate(
-      { trigger: 'domain', summary, details: { domain: host, url }, covers: [`domain:${host}`] },
+      { trigger: 'domain', summary, details: { domain: host, url }, covers: [domainKey(host)] },
       `Do without ${host}.`,
     );
   },

@@ -26,7 +26,7 @@ export function branchName({ prefix, kind, task, subjects = [] }: BranchFacts): 
   const whole = `${words.join('-')}-`;
   const end = whole.lastIndexOf('-', LONGEST_DESCRIPTION);
   const description = whole.slice(0, end > 0 ? end : LONGEST_DESCRIPTION).replace(DANGLING, '');
-  return `${/[/_-]$|^$/.test(prefix) ? prefix : `${prefix}/`}${description}`;
+  return prefix + description;
 }
 
 function wordsOf(line: string): string[] {

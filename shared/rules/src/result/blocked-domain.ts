@@ -1,3 +1,4 @@
+import { domainKey } from '@opav/protocol';
 import type { TracedResult } from '../facts.ts';
 import { hasFailed } from '../history/error-shown.ts';
 import { escalate, isApproved, type Rule, warn } from '../verdict.ts';
@@ -11,7 +12,7 @@ export const blockedDomain: Rule<TracedResult> = {
   name: 'blocked-domain',
   judge(facts) {
     const { blockedHosts, command, trace, state } = facts;
-    const hosts = [...new Set(blockedHosts)].filter((host) => !isApproved(state, `domain:${host}`));
+    const hosts = [...new Set(blockedHosts)].filter((host) => !isApproved(state, domainKey(host)));
     if (hosts.length === 0) return [];
     if (!hasFailed(facts, command))
       return warn(`Blocked, as not on the allowlist: ${hosts.join(', ')}. If you need one, use ask with its domain.`);
@@ -21,7 +22,7 @@ export const blockedDomain: Rule<TracedResult> = {
           trigger: 'domain',
           summary: `A command failed after it was kept from ${domain}, which is not on the allowlist.`,
           details: { domain, command: command?.text ?? trace.label, error: trace.error?.line, note: PRIVATE_HOSTS },
-          covers: [`domain:${domain}`],
+          covers: [domainKey(domain)],
         },
         `Do without ${domain}.`,
       ),

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -74,7 +74,7 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
     cwd: '/',
     detached: true,
     stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe', ...sources],
-  });
+  }) as ChildProcessWithoutNullStreams;
   await once(child, 'spawn').catch((error: Error) => {
     throw new OpavError(`Cannot run bubblewrap (${error.message}). Install it, or set OPAV_BWRAP to its path`);
   });

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { shellQuote } from '@opav/protocol';
+import { ROOT } from '../layout.ts';
 import { type Exit, MAX_LISTED, type Run, type Setup } from '../messages.ts';
 import {
   allPids,
@@ -158,7 +159,7 @@ export class Commands {
       ...(run.hasInput ? [] : ['exec </dev/null']),
       `${stampCommand(stamp)} || exit 126`,
       `ulimit -c 0 ${maxProcesses ? `-u ${maxProcesses}` : ''} 2>/dev/null`,
-      `cd -- ${shellQuote(run.cwd)} || exit 126`,
+      `cd ${ROOT} || exit 126`,
       ...Object.entries(run.env).map(([name, value]) => `export ${shellQuote(`${name}=${value}`)}`),
       'SECONDS=0',
       `eval -- ${shellQuote(run.script)}`,

@@ -7,7 +7,8 @@ const IGNORE_FILE = `${SCRATCH}/.gitignore`;
 export function ensureScratch(): void {
   if (existsSync(IGNORE_FILE)) return;
   try {
-    mkdirSync(SCRATCH, { recursive: true });
+    // A recursive mkdir never returns if the root has been deleted.
+    if (!existsSync(SCRATCH)) mkdirSync(SCRATCH);
     writeFileSync(IGNORE_FILE, '*\n', { flag: 'wx' });
   } catch {
     // The disk is full or the root is locked. The command that would mend that must still run.

@@ -14,7 +14,7 @@ export function commands(t, { sandbox }) {
   t.test('starts each command afresh in the root', async (t) => {
     await sandbox.run('cd /tmp; export LEFT=1');
     t.equal(await said(sandbox, 'echo "$PWD $HOME $TMPDIR [$LEFT]"'), `${ROOT} ${HOME} ${SCRATCH} []`);
-    t.equal(await said(sandbox, 'echo "$PWD $A"', { cwd: '/tmp', env: { A: `'$(x)" 語` } }), `/tmp '$(x)" 語`);
+    t.equal(await said(sandbox, 'echo "$A"', { env: { A: `'$(x)" 語` } }), `'$(x)" 語`);
     t.equal(await said(sandbox, 'whoami; git init -q /tmp/r && git -C /tmp/r commit -qm x --allow-empty'), 'opav');
   });
 
