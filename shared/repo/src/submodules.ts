@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { OpavError, repoMatcher } from '@opav/protocol';
-import { isPublicAddress, sandboxSettingsOf } from '@opav/sandbox';
+import { isPublicAddress, namesServer, sandboxSettingsOf } from '@opav/sandbox';
 import { credentialFor, withoutAccess } from './credentials.ts';
 import { fields } from './git.ts';
 import { type Mirror, openMirror, openMirrorOf, originOf } from './mirror.ts';
@@ -76,9 +76,8 @@ async function openAt({ source: parent, env, signal, policy }: Mirror, url: stri
 }
 
 /** A repository must not be able to send opav to a private address that the operator has named nowhere. */
-async function isAllowed({ host, hostname, origin }: URL, env: Mirror['env']): Promise<boolean> {
-  const named = sandboxSettingsOf(env).OPAV_DOMAINS;
-  if (named.includes(host) || named.includes(hostname) || (await credentialFor(origin, env))) return true;
-  const addresses = await lookup(hostname.replace(/^\[|\]$/g, ''), { all: true }).catch(() => []);
+async function isAllowed(url: URL, env: Mirror['env']): Promise<boolean> {
+  if (namesServer(sandboxSettingsOf(env).OPAV_DOMAINS, url) || (await credentialFor(url.origin, env))) return true;
+  const addresses = await lookup(url.hostname.replace(/^\[|\]$/g, ''), { all: true }).catch(() => []);
   return addresses.every(({ address }) => isPublicAddress(address));
 }

@@ -1,5 +1,5 @@
 export type { Driver, Listed } from './driver.ts';
-export { isLoopback, isPublicAddress } from './gate/addresses.ts';
+export { isLoopback, isPublicAddress, namesServer } from './gate/addresses.ts';
 export { HOME, ROOT, SCRATCH, SCRATCH_NAME } from './layout.ts';
 export { child, isWithin, split } from './paths.ts';
 export { killUntilGone, type ProcessEntry } from './process-table.ts';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { canonicalHost, isPublicAddress, parseEntry, reachOf } from '../src/gate/addresses.ts';
+import { canonicalHost, isPublicAddress, namesServer, parseEntry, reachOf } from '../src/gate/addresses.ts';
 import { upstreamFor } from '../src/gate/upstream.ts';
 
 // These are pure functions: nothing here is resolved or connected to.
@@ -57,4 +57,11 @@ t.test("the trusted side's proxy is used as curl would use it", async (t) => {
     t.equal(via(host), 'http://proxy.test:3128');
   const direct = [via('corp.test'), via('a.corp.test'), via('10.9.9.9'), via('one.test', 8443), via('localhost')];
   t.same([...direct, via('example.com', 80, 'http')].filter(Boolean), []);
+});
+
+t.test("a list names a submodule's server as it does for the gate", async (t) => {
+  const list = ['*.corp.example', 'Git.Example:443'];
+  const named = (url) => namesServer(list, new URL(url));
+  t.ok(['https://git.corp.example/a', 'ssh://git@Git.Corp.Example/a', 'https://git.example/a'].every(named));
+  t.notOk(['https://corp.example/a', 'http://git.example/a', 'ssh://git.example/a'].some(named));
 });

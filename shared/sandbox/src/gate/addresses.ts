@@ -32,6 +32,14 @@ export function covers(entry: Entry, { host, port }: Target): boolean {
   return entry.subdomains ? host.endsWith(`.${entry.host}`) : host === entry.host;
 }
 
+const USUAL_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'ssh:': 22, 'git:': 9418 };
+
+/** Whether a list such as OPAV_DOMAINS names the server of a URL. */
+export function namesServer(list: readonly string[], { protocol, hostname, port }: URL): boolean {
+  const target = { host: canonicalHost(hostname) ?? '', port: Number(port || USUAL_PORTS[protocol]) };
+  return list.flatMap((text) => parseEntry(text) ?? []).some((entry) => covers(entry, target));
+}
+
 /** Whether an address is on the public internet, which no IPv4 address wrapped in IPv6 becomes by the wrapping. */
 export function isPublicAddress(address: string): boolean {
   const parsed = ipaddr.process(address);
