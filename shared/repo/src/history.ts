@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { fields } from './git.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -9,9 +10,15 @@ export interface Commit {
   message: string;
 }
 
-/** The last commits up to `head`, newest first, merges aside. */
-export function recentCommits(mirror: Mirror, head: string, count: number): Promise<Commit[]> {
-  return log(mirror, [`--max-count=${count}`, head]);
+/** A commit's name fixes its history, and many tasks start from the same one. */
+const recent = new LRUCache<string, Commit[]>({ max: 100 });
+
+/** The last commits up to the commit `head`, newest first, merges aside. */
+export async function recentCommits(mirror: Mirror, head: string, count: number): Promise<Commit[]> {
+  const key = `${mirror.dir} ${head} ${count}`;
+  const commits = recent.get(key) ?? (await log(mirror, [`--max-count=${count}`, head]));
+  recent.set(key, commits);
+  return commits;
 }
 
 /** The commits that `head` has and none of `bases` has, oldest first, merges aside. */

@@ -1,5 +1,6 @@
 import { readSettings } from '@opav/protocol';
 import * as z from 'zod';
+import { readBlobs } from './blobs.ts';
 import { type CommitDraft, commitStream } from './fast-import.ts';
 import { lines } from './git.ts';
 import type { Mirror } from './mirror.ts';
@@ -31,5 +32,6 @@ export async function writeCommit(mirror: Mirror, draft: Omit<CommitDraft, 'auth
 }
 
 export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
-  return (await mirror.git(['rev-parse', `${commit}^{tree}`])).toString().trim();
+  // A commit's first line is `tree ID`. Read so, it is remembered for the next task.
+  return String((await readBlobs(mirror, [commit])).get(commit)).slice(5, 45);
 }

@@ -66,7 +66,7 @@ export async function createGitFolder(
   const { base, head = base, folder = '.' } = request;
   const { file, shallow } = await seedFor(mirror, base);
   const excluded = [`/${STATE_FILE}`, `/${SCRATCH_NAME}/`, ...BY_PRODUCTS];
-  const script = `export GIT_DIR=.git; mkdir -p -- ${shellQuote(folder)}; cd -- ${shellQuote(`./${folder}`)}
+  const script = `export GIT_DIR=.git; folder=${shellQuote(`./${folder}`)}; [ -d "$folder" ] || mkdir -p "$folder"; cd "$folder"
     [ ! -e .git ] || { chmod -R u+rwx .git || true; rm -rf .git; }
     (unset GIT_DIR; git init -q --template=); mkdir .git/info .git/hooks
     echo '${NO_CONVERSION}' >.git/info/attributes
