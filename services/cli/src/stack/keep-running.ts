@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { sleep } from '@opav/bus';
+import { setTimeout as delay } from 'node:timers/promises';
 import { OpavError } from '@opav/protocol';
 import type { Journal } from './journal.ts';
 
@@ -81,7 +81,7 @@ export function keepRunning(member: Member, journal: Journal): Running {
       }
       journal(JSON.stringify({ time: Date.now(), name: 'stack', msg: `${member.name} died (${how}); restarting it` }));
       retryMs = Date.now() - startedAt > LONGEST_RETRY_MS ? FIRST_RETRY_MS : Math.min(retryMs * 2, LONGEST_RETRY_MS);
-      await sleep(retryMs, signal);
+      await delay(retryMs, undefined, { signal }).catch(() => {});
     }
   }
 

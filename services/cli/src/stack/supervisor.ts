@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import type { Bus } from '@opav/bus';
-import { sleep } from '@opav/bus';
 import { type Environment, messageOf, opavHome, SERVICES, type ServiceName } from '@opav/protocol';
 import { type Announcement, programArgs, programPath, receive, type StopRequest, send } from './control.ts';
 import { type Journal, openJournal } from './journal.ts';
@@ -131,7 +130,7 @@ export class Supervisor {
       const hasWork = this.#clients.size === 0 && (await this.#ask((work, bus) => work.hasWork(bus)));
       if (hasWork || this.#clients.size > 0) this.#neededAt = Date.now();
       else if (Date.now() - this.#neededAt > IDLE_MS) return;
-      await sleep(POLL_MS, signal);
+      await delay(POLL_MS, undefined, { signal }).catch(() => {});
     }
   }
 
