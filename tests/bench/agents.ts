@@ -27,10 +27,10 @@ export const WORK = {
   chore: { commands: echoes(50), kind: 'chore' },
   fix: { commands: mending(50), kind: 'fix' },
 };
-export const modelSettings = ({ url }) => ({
+export const modelSettings = ({ url }, price = '0,0') => ({
   OPAV_MODEL: 'compatible/scripted',
   OPAV_MODEL_URL: url,
-  OPAV_MODEL_PRICE: '0,0',
+  OPAV_MODEL_PRICE: price,
 });
 
 function write(file, text) {
@@ -67,22 +67,22 @@ model_providers.scripted = { name = "scripted", base_url = "${url}", env_key = "
     const env = { PI_OFFLINE: '1', PI_SKIP_VERSION_CHECK: '1', PI_TELEMETRY: '0' };
     return [[peer('pi'), '--provider', 'scripted', '--model', 'scripted', '-p', text], env];
   },
-  opav(home, model, text, kind) {
+  opav(home, model, text, { kind, price }) {
     write(join(home, 'task.json'), JSON.stringify({ task: text, kind }));
-    return [[OPAV, 'run', '--json', '--repo', '.', '--file', join(home, 'task.json')], modelSettings(model)];
+    return [[OPAV, 'run', '--json', '--repo', '.', '--file', join(home, 'task.json')], modelSettings(model, price)];
   },
 };
 
 const homes = new Map();
 
 /** Makes a new repository, and returns the way to run an agent in it. Runs with one `seat` share a home. */
-export function prepareRun(agent, model, { commands, kind }, seat = 0) {
+export function prepareRun(agent, model, work, seat = 0) {
   const key = `${agent}-${seat}`;
   if (!homes.has(key)) homes.set(key, scratch(agent));
   const home = homes.get(key);
-  const chat = model.chat(commands);
+  const chat = model.chat(work.commands);
   const cwd = makeRepo(SAMPLE).path;
-  const [[program, ...args], env] = AGENTS[agent](home, model, chat.text, kind);
+  const [[program, ...args], env] = AGENTS[agent](home, model, chat.text, work);
   // No agent gets the toolchains of whoever runs the benchmark.
   const bare = {
     HOME: home,

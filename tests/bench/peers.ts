@@ -1,9 +1,11 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { eventually } from '../support/wait.ts';
-import { prepareRun } from './agents.ts';
+import { echoes, prepareRun } from './agents.ts';
 import { agentProcesses, figure, median, timed } from './figures.ts';
 import { benchStack, inTurn, times } from './on-stack.ts';
 
 const ROUNDS = 5;
+const THINKING_MS = 2500;
 const AGENTS = ['codex', 'pi', 'opav'];
 const idle = () => eventually('the agents to stop', () => agentProcesses().length === 0);
 
@@ -14,41 +16,25 @@ async function coldRuns(model, work, rounds) {
     runs[agent].push(await prepareRun(agent, model, work)());
     await idle();
   }
-  return (pick) => Object.fromEntries(AGENTS.map((agent) => [agent, median(runs[agent].slice(1).map(pick))]));
-}
-
-function each(name, byAgent, unit) {
-  for (const agent of AGENTS) figure(`${name}, ${agent}`, byAgent[agent], unit);
-  return byAgent;
+  /** Prints a figure for each agent, and returns them. */
+  return (name, pick, unit) => {
+    const medians = Object.fromEntries(AGENTS.map((agent) => [agent, median(runs[agent].slice(1).map(pick))]));
+    for (const agent of AGENTS) figure(`${name}, ${agent}`, medians[agent], unit);
+    return medians;
+  };
 }
 
 /** 50 steps, beside Codex and pi. */
 export const peers = (work) => async (t, model) => {
   const of = await coldRuns(model, work, ROUNDS);
-  const step = each(
-    'a step',
-    of(({ steps }) => median(steps)),
-    'ms',
-  );
+  const step = of('a step', ({ steps }) => median(steps), 'ms');
   figure('a step, opav over Codex', step.opav / step.codex, '', 0.2);
   figure('a step, opav over pi', step.opav / step.pi, '', 1);
-  const whole = each(
-    'a whole cold run',
-    of((run) => run.wholeMs),
-    'ms',
-  );
+  const whole = of('a whole cold run', (run) => run.wholeMs, 'ms');
   figure('a whole cold run, opav over Codex', whole.opav / whole.codex, '', 0.5);
-  const bytes = each(
-    'the first request',
-    of((run) => run.firstBytes),
-    'bytes',
-  );
+  const bytes = of('the first request', (run) => run.firstBytes, 'bytes');
   figure('the first request, opav over Codex', bytes.opav / bytes.codex, '', 0.25);
-  const first = each(
-    'launch to first request',
-    of((run) => run.firstMs),
-    'ms',
-  );
+  const first = of('launch to first request', (run) => run.firstMs, 'ms');
 
   const stack = await benchStack(t, model);
   const warm = (await inTurn(ROUNDS + 1, () => stack.play(work.commands, { kind: work.kind }))).slice(1);
@@ -73,16 +59,22 @@ export const eight = (work) => async (t, model) => {
   figure('opav over pi', opav / pi, '', 0.5);
 };
 
-/** One step that prints 50 MB. */
+/** Steps that print 50 MB: of digits, which are the easiest to search for secrets, and of a listing of files. */
 export async function output(_, model) {
-  const of = await coldRuns(
-    model,
-    { commands: ['true', `yes ${'0123456789'.repeat(8)} | head -c 50000000`], kind: 'chore' },
-    3,
-  );
-  each(
-    'the step',
-    of(({ steps }) => steps[1]),
-    'ms',
-  );
+  const lines = { digits: '0123456789'.repeat(8), 'a listing': '"$(find /usr -ls 2>/dev/null | head -c 100000)"' };
+  const commands = ['true', ...Object.values(lines).map((line) => `yes ${line} | head -c 50000000`)];
+  const of = await coldRuns(model, { commands, kind: 'chore' }, 3);
+  for (const [at, name] of Object.keys(lines).entries()) {
+    const step = of(name, ({ steps }) => steps[at + 1], 'ms');
+    figure(`${name}, opav over pi`, step.opav / step.pi);
+  }
+}
+
+/** As with a hosted model: each reply takes seconds, in which what was kept warm goes cold, and has a price. */
+export async function unhurried(_, model) {
+  const commands = echoes(6).map((command) => () => delay(THINKING_MS, command));
+  const of = await coldRuns(model, { commands, kind: 'chore', price: '3,15' }, 3);
+  const step = of('a step', ({ steps }) => median(steps), 'ms');
+  figure('a step, opav over Codex', step.opav / step.codex);
+  figure('a step, opav over pi', step.opav / step.pi);
 }

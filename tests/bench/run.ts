@@ -6,7 +6,7 @@ import { installPeers, PEERS, WORK } from './agents.ts';
 import { browser } from './browser.ts';
 import { soak, takeover } from './endurance.ts';
 import { benchModel } from './model.ts';
-import { eight, output, peers } from './peers.ts';
+import { eight, output, peers, unhurried } from './peers.ts';
 import { growth, hundred, paused } from './scale.ts';
 import { stored } from './stored.ts';
 
@@ -20,7 +20,7 @@ const USUAL = {
   hundred,
   paused,
 };
-const SCENARIOS = { ...USUAL, browser, stored, takeover, soak };
+const SCENARIOS = { ...USUAL, unhurried, browser, stored, takeover, soak };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
 const unknown = names.find((name) => !Object.hasOwn(SCENARIOS, name));
