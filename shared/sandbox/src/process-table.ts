@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { SHELL_STUB } from './shell-stub.ts';
 
 export interface ProcessEntry {
   pid: number;
@@ -21,12 +22,9 @@ export interface Stat {
 const MS_PER_TICK = 10;
 const MAX_COMMAND_LENGTH = 500;
 /** How far ahead the launcher of commands is stamped. */
-export const STAMP_LEAD_MS = 10_000;
+export const STAMP_LEAD_MS = 120_000;
 /** Stamps are also rounded up, and made unique by counting on. */
 const STAMP_SLACK_MS = STAMP_LEAD_MS + 1000;
-
-/** What a command's shell runs. It shows in place of the command in its own command line. */
-export const SHELL_STUB = 'IFS= read -rd "" opav_script && eval "$opav_script"';
 
 /**
  * Stamps a shell with the time at which its command began, as its hard limit on file locks, which Linux no longer

@@ -100,8 +100,7 @@ export class Commands {
     const { outOfMemory, exceeded } = await this.#usage.takeVerdict();
     const changes = await this.#changes.take();
     const pids = this.#pids();
-    // A shell that has failed may have been killed before it read its script.
-    if (exitCode !== 0 || run.hasInput || pids.length > 0) launcher.close();
+    if (run.hasInput || pids.length > 0) launcher.close();
     const prepare = () => this.#launchers.prepare(launcher);
     // Starting a launcher holds up all else, so the reply goes first.
     if (launcher.isOpen || changes === 'unknown' || changes.length === 0) setImmediate(prepare);
@@ -126,6 +125,7 @@ export class Commands {
 
   async stop(id: number | undefined): Promise<boolean> {
     const isMeant = (commandId: number) => id === undefined || commandId === id;
+    if (id === undefined) this.#launchers.dismiss();
     // A launcher may have yet to start the shell, or may have been stopped by it.
     for (const { id, launcher } of this.#tracked.values()) if (isMeant(id)) launcher?.process.kill('SIGKILL');
     return killUntilGone(() => this.#all().filter(({ commandId }) => isMeant(commandId)), killPids, STOP_WITHIN_MS);
@@ -147,14 +147,14 @@ export class Commands {
     const starting = new Map(this.#tracked.values().map((command) => [command.launcher?.stamp, command]));
     return entries.flatMap((entry) => {
       const command = this.#tracked.get(entry.commandId) ?? starting.get(entry.commandId);
-      return command || entry.ageSeconds > 0 ? [{ ...entry, commandId: command?.id ?? 0 }] : [];
+      const isWaiting = !command && entry.ageSeconds === 0 && entry.command === 'bash';
+      return isWaiting ? [] : [{ ...entry, commandId: command?.id ?? 0 }];
     });
   }
 
   #script(run: Run, stamp: number): string {
     const { maxProcesses } = this.#setup;
     return [
-      'unset opav_script',
       ...(run.mergeOutput ? ['exec 2>&1'] : []),
       ...(run.hasInput ? [] : ['exec </dev/null']),
       `${stampCommand(stamp)} || exit 126`,

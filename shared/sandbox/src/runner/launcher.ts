@@ -3,7 +3,8 @@ import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { findProgram } from '../find-program.ts';
-import { SHELL_STUB, stampCommand } from '../process-table.ts';
+import { stampCommand } from '../process-table.ts';
+import { forShell, SHELL_STUB } from '../shell-stub.ts';
 import { Output } from './output.ts';
 import { openPipe } from './pipes.ts';
 
@@ -11,21 +12,22 @@ import { openPipe } from './pipes.ts';
 const BASH = findProgram('bash', process.env) ?? 'bash';
 
 /**
- * Starts a shell, writes its exit status to descriptor 3, and starts another if a line comes from there. When memory
- * runs out, the kernel is to take these and leave the runner. Job control gives each shell a process group of its own,
- * and is off during the wait, which would otherwise end when a shell is merely stopped. The output pipes are opened
- * anew each time, since a command may have made them non-blocking.
+ * Starts a shell, writes its exit status to descriptor 3, and starts another if a line comes from there. It never goes
+ * on after a failure, since that shell may have been killed with half of its script unread. When memory runs out, the
+ * kernel is to take these and leave the runner. Job control gives each shell a process group of its own, and is off
+ * during the wait, which would otherwise end when a shell is merely stopped. The output pipes are opened anew each
+ * time, since a command may have made them non-blocking.
  */
 const LOOP = `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}
 while :; do
-  set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 3>&- 4>&- 5>&- & set +m
-  wait $!; echo $? >&3; read -ru 3 || exit
+  set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m
+  wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit
 done`;
 
 /**
- * A small bash that starts fresh shells, one at a time and on the same pipes, at a quarter of what a fork of Node
- * costs. A shell waits for a script, ended by a NUL, on `input`; the rest is the script's input. The launcher has no
- * terminal, and is stamped ahead, so that it falls due after every command that it has started.
+ * A small bash that starts fresh shells, one at a time and on the same pipes, for much less than a fork of Node costs.
+ * It has no terminal, and is stamped ahead, so that it falls due after every command that it has started. Scripts
+ * come over a socket, which unlike a pipe no command can open through `/proc` to run one under that stamp.
  */
 export class Launcher {
   readonly input: Socket;
@@ -64,7 +66,7 @@ export class Launcher {
   /** Gives the waiting shell its script, and resolves to its exit status. */
   run(script: string): Promise<number> {
     this.#shell = Promise.withResolvers();
-    this.input.write(`${script}\0`);
+    this.#control.write(forShell(script));
     return this.#shell.promise;
   }
 
@@ -81,7 +83,7 @@ export class Launcher {
   }
 
   #ended(status: number): void {
-    if (!this.#shell) this.close();
+    if (!this.#shell || status !== 0) this.close();
     this.#shell?.resolve(status);
     this.#shell = undefined;
   }

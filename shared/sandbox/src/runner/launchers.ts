@@ -1,11 +1,12 @@
 import { STAMP_LEAD_MS, uptime } from '../process-table.ts';
 import { Launcher } from './launcher.ts';
 
-const KEEP_MS = 2000;
+/** Most replies of a model come sooner. */
+const KEEP_MS = 60_000;
 /** A launcher takes no command this close to its own stamp. It is longer than the runner's backstop. */
 const MARGIN_MS = 5000;
 
-/** Keeps a shell ready while commands follow each other closely, which takes its start off their path. */
+/** Keeps a shell ready for the next command, which takes its start off their path. */
 export class Launchers {
   readonly #env: Record<string, string>;
   readonly #living = new Set<number | undefined>();
@@ -36,11 +37,16 @@ export class Launchers {
     try {
       this.#spare ??= {
         launcher: reused ?? this.#start(),
-        expiry: setTimeout(() => this.#release()?.close(), KEEP_MS),
+        expiry: setTimeout(() => this.dismiss(), KEEP_MS),
       };
     } catch {
       // The next command starts its own, and reports the fault if it lasts.
     }
+  }
+
+  /** Lets the waiting shell go. */
+  dismiss(): void {
+    this.#release()?.close();
   }
 
   #start(): Launcher {

@@ -38,7 +38,7 @@ export class Usage {
     setTimeout(async () => {
       await this.#check().catch(() => {});
       this.#isWatching = false;
-      if (this.#watched.pids().length > 0) this.watch(Math.min(afterMs * 1.25, LONGEST_GAP_MS));
+      if (this.#watched.entries().length > 0) this.watch(Math.min(afterMs * 1.25, LONGEST_GAP_MS));
     }, afterMs);
   }
 

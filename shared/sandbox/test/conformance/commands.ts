@@ -32,8 +32,8 @@ export function commands(t, { sandbox }) {
   });
 
   t.test('nothing of one command reaches the next', async (t) => {
-    await sandbox.run('head -c 1 >/dev/null', { input: 'x\necho stale\0' });
-    t.equal(await said(sandbox, 'echo next'), 'next', 'not its unread input');
+    await sandbox.run('head -c 1 >/dev/null', { input: 'xstale' });
+    t.equal(await said(sandbox, 'cat', { input: 'next' }), 'next', 'not its unread input');
     await sandbox.run('(until [ -e /tmp/go ]; do sleep 0.01; done; echo late; touch /tmp/gone) &');
     const meanwhile = 'touch /tmp/go; until [ -e /tmp/gone ]; do sleep 0.01; done; echo own';
     t.equal(await said(sandbox, meanwhile), 'own', 'not what its child prints');
@@ -53,6 +53,13 @@ export function commands(t, { sandbox }) {
     const hash = (bytes) => createHash('sha256').update(bytes).digest('hex');
     t.equal(hash((await sandbox.capture('cat', { input })).stdout), hash(input));
     t.equal(await said(sandbox, 'head -c 2', { input: Buffer.alloc(5 << 20, 'a') }), 'aa', 'input may go unread');
+  });
+
+  t.test('a script arrives as it was written', async (t) => {
+    const text =
+      `${String.fromCharCode(...Array.from({ length: 300 }, (_, code) => code + 1))} 語😀 \\x41 \\c %s\n`.repeat(300);
+    t.equal(`${(await sandbox.capture(`cat <<'END'\n${text}END`)).stdout}`, text);
+    t.equal(await said(sandbox, 'ls /proc/self/fd | xargs; echo "[$opav]"'), '0 1 2 3\n[]', 'and leaves no trace');
   });
 
   t.test('takes input while it runs', async (t) => {
