@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { scratch } from '../../../tests/support/scratch.ts';
+import { findProgram } from '../src/find-program.ts';
 import { checkSandbox, openTrialSandbox } from '../src/index.ts';
 import { conformance } from './conformance/index.ts';
 import { said } from './support.ts';
@@ -21,6 +22,14 @@ t.test("shows the home's toolchains, and nothing else of the home or of opav's s
   t.equal(await said(sandbox, 'mine; ruby'), '.local/bin/mine\ntool/bin/ruby');
   t.same((await said(sandbox, `find ${home} -type f -printf '%P\\n' | sort`)).split('\n'), shown);
   t.match(await said(sandbox, `touch ${home}/tool/lib/part`), /Read-only|denied/);
+});
+
+t.test('no file that the service has inherited reaches a command', async (t) => {
+  const [OPAV_BWRAP, held] = [join(scratch(), 'bwrap'), join(scratch(), 'held-open')];
+  writeFileSync(held, 'private');
+  writeFileSync(OPAV_BWRAP, `#!/bin/bash\nexec ${findProgram('bwrap', process.env)} "$@" 60<${held}`, { mode: 0o755 });
+  await using sandbox = await openTrialSandbox({ env: { ...process.env, OPAV_BWRAP } });
+  t.notMatch(await said(sandbox, 'cat <&60; ls -l /proc/*/fd'), /private|held-open/);
 });
 
 t.test('a host where it cannot start gets the cause and the remedy', async (t) => {

@@ -6,6 +6,7 @@ import { Wire } from '../wire.ts';
 import { ChangeTracker } from './changes.ts';
 import { Commands } from './commands.ts';
 import { readFile, realPath, writeFiles } from './files.ts';
+import { closeInherited } from './inherited.ts';
 import { dial, listenOn } from './ports.ts';
 import { survey } from './survey.ts';
 
@@ -14,6 +15,8 @@ const ORPHAN_CHECK_MS = 250;
 // Under its own name it survives the `pkill node` with which a model stops its server.
 process.title = 'opav-runner';
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
+
+closeInherited();
 
 const changes = new ChangeTracker();
 let commands: Commands;
