@@ -127,7 +127,7 @@ export class Commands {
     const isMeant = (commandId: number) => id === undefined || commandId === id;
     if (id === undefined) this.#launchers.dismiss();
     // A launcher may have yet to start the shell, or may have been stopped by it.
-    for (const { id, launcher } of this.#tracked.values()) if (isMeant(id)) launcher?.process.kill('SIGKILL');
+    for (const { id, launcher } of this.#tracked.values()) if (isMeant(id)) launcher?.kill();
     return killUntilGone(() => this.#all().filter(({ commandId }) => isMeant(commandId)), killPids, STOP_WITHIN_MS);
   }
 
@@ -147,7 +147,7 @@ export class Commands {
     const starting = new Map(this.#tracked.values().map((command) => [command.launcher?.stamp, command]));
     return entries.flatMap((entry) => {
       const command = this.#tracked.get(entry.commandId) ?? starting.get(entry.commandId);
-      const isWaiting = !command && entry.ageSeconds === 0 && entry.command === 'bash';
+      const isWaiting = !command && entry.ageSeconds === 0;
       return isWaiting ? [] : [{ ...entry, commandId: command?.id ?? 0 }];
     });
   }

@@ -15,8 +15,9 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  * Starts a shell, writes its exit status to descriptor 3, and starts another if a line comes from there. It never goes
  * on after a failure, since that shell may have been killed with half of its script unread. When memory runs out, the
  * kernel is to take these and leave the runner. Job control gives each shell a process group of its own, and is off
- * during the wait, which would otherwise end when a shell is merely stopped. The output pipes are opened anew each
- * time, since a command may have made them non-blocking.
+ * during the wait, which would otherwise end when a shell is merely stopped. (The kernel hangs up a group that is left
+ * behind with a stopped member.) The output pipes are opened anew each time, since a command may have made them
+ * non-blocking.
  */
 const LOOP = `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}
 while :; do
@@ -80,6 +81,12 @@ export class Launcher {
     this.isOpen = false;
     this.input.destroy();
     this.#control.destroy();
+  }
+
+  /** Its shell, if it has started one, lives on. */
+  kill(): void {
+    this.process.kill('SIGKILL');
+    this.close();
   }
 
   #ended(status: number): void {

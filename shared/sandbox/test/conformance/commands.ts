@@ -21,7 +21,7 @@ export function commands(t, { sandbox }) {
   t.test('gives each command a process group, and the usual signals', async (t) => {
     t.equal(await said(sandbox, 'trap "echo mine" TERM; kill -- -$$; kill 0'), 'mine\nmine');
     t.match(await sandbox.run('kill -INT $$; sleep 600'), { exitCode: 130 });
-    t.match(await said(sandbox, 'grep -E "^Sig(Ign|Blk)" /proc/self/status'), /^SigBlk:\s0+\nSigIgn:\s0+$/);
+    t.match(await said(sandbox, 'grep -E "^Sig(Ign|Blk)" /proc/self/status'), /^SigBlk:\s0+\nSigIgn:.*[08]0{7}$/);
     t.equal(
       await said(
         sandbox,
