@@ -104,8 +104,8 @@ export class Base {
     for (const { kind, check } of checks) {
       const run = kind === 'test' ? await bench.test(kind, check) : await bench.lint(check);
       this.#results.runs.set(nameOf(kind, check), run);
-      // A result that is recalled prints nothing, so a secret in it would never be told of.
-      const untold = await printed.concern(state, mirror, this.subject.commit);
+      // A result that is recalled prints nothing, so a secret in it would never be told of in the next task.
+      const untold = await printed.concern({ ...state, settled: [] }, mirror, this.subject.commit);
       if (!run.cutShort && !untold) await this.#remember(nameOf(kind, check), run).catch(uncached);
     }
     await bench.keepDependencies().catch(uncached);
