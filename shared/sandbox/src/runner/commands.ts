@@ -13,6 +13,7 @@ import {
   stampCommand,
   uptime,
 } from '../process-table.ts';
+import type { Changes } from '../sandbox.ts';
 import type { Wire } from '../wire.ts';
 import type { ChangeTracker } from './changes.ts';
 import type { Launcher } from './launcher.ts';
@@ -63,6 +64,13 @@ export class Commands {
     setImmediate(() => this.#launchers.prepare());
   }
 
+  /** Gets ready for the next command, once the reply to the last one has left. Starting a launcher holds up all else. */
+  #prepare(last: Launcher, changes: Changes): void {
+    const prepare = () => this.#launchers.prepare(last);
+    if (last.isOpen || changes === 'unknown' || changes.length === 0) setImmediate(prepare);
+    else setTimeout(prepare, LOOK_AT_CHANGES_MS);
+  }
+
   async run(run: Run): Promise<Exit> {
     const lane = this.#wire.lane(run.id);
     const errorLane = run.mergeOutput ? undefined : this.#wire.lane(run.id + 1).resume();
@@ -101,10 +109,8 @@ export class Commands {
     const changes = await this.#changes.take();
     const pids = this.#pids();
     if (run.hasInput || pids.length > 0) launcher.close();
-    const prepare = () => this.#launchers.prepare(launcher);
-    // Starting a launcher holds up all else, so the reply goes first.
-    if (launcher.isOpen || changes === 'unknown' || changes.length === 0) setImmediate(prepare);
-    else setTimeout(prepare, LOOK_AT_CHANGES_MS);
+    // Many sandboxes may have fallen due together, and the watchdog needs the processor.
+    if (!killedAtLimit) this.#prepare(launcher, changes);
     return {
       changes,
       exitCode,
