@@ -6,7 +6,7 @@ import { takeInAll } from '../calls/intake.ts';
 import type { Stint } from '../stint.ts';
 import { afterFailedEdit } from '../tools/commit.ts';
 import { type Done, refused, refusedBy } from '../tools/tool.ts';
-import { fromRoot } from '../workbench/workbench.ts';
+import { fromRoot } from '../workbench/from-root.ts';
 
 const STRAYS_SHOWN = 20;
 

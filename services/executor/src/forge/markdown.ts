@@ -2,13 +2,13 @@
 const JOINER = '\u2060';
 
 /** Text that notifies nobody and closes no issue. */
-export function inert(text: string): string {
+export function muted(text: string): string {
   return text.replace(/(?<!\w)@(?=\w)|[#!](?=\d)|\bGH-(?=\d)|\/(?:issues|work_items)\/(?=\d)/gi, `$&${JOINER}`);
 }
 
 /** Markdown that shows as this very text, on one line. */
 export function plain(text: string): string {
-  return inert(text.replace(/\s+/g, ' ').trim())
+  return muted(text.replace(/\s+/g, ' ').trim())
     .replace(/[\\`*[\]~|$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|^[#>=+-]/gu, '\\$&')
     .replace(/^(\d+)([.)])/, '$1\\$2')
     .replace(/&(?=#?\w+;)/g, '&amp;')

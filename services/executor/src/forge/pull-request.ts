@@ -12,7 +12,7 @@ import {
 import { oneLine } from '@opav/rules';
 import type { Stint } from '../stint.ts';
 import { describe, markerOf } from './description.ts';
-import { inert } from './markdown.ts';
+import { muted } from './markdown.ts';
 import { requireRemote, targetOf, tryForge } from './remote.ts';
 
 const TITLE_LENGTH = 120;
@@ -44,7 +44,7 @@ export async function proposeWork(stint: Stint, { summary }: ActionOf<'finish'>,
   const body = describe({ ...redactor.redactAll(story), state: log.state, notes: log.state.delivery?.notes });
   const [only, second] = await commitsSince(remote, [stint.prepared.baseCommit], commit);
   const subject = /\S.*/.exec(only && !second ? only.message : story.task)?.[0] ?? branch;
-  const proposal = { branch, base, title: inert(oneLine(subject, TITLE_LENGTH)), marker: markerOf(log.id) };
+  const proposal = { branch, base, title: muted(oneLine(subject, TITLE_LENGTH)), marker: markerOf(log.id) };
   const work = (forge: Forge) => propose(forge, { ...proposal, body: redactor.redact(body).text });
   const proposed = await (isWanted ? withForge(remote, work) : tryForge(remote, work));
   return proposed instanceof OpavError ? undefined : proposed?.url;

@@ -1,6 +1,6 @@
 import { applyEdit, clip } from '@opav/rules';
 import { FileRefused } from '@opav/sandbox';
-import { fromRoot } from '../workbench/workbench.ts';
+import { fromRoot } from '../workbench/from-root.ts';
 import { MAX_TEXT_BYTES, unusable } from './read.ts';
 import { failed, refused, succeeded, type Tool } from './tool.ts';
 

@@ -1,6 +1,6 @@
 import { readLines } from '@opav/rules';
 import type { FileRead } from '@opav/sandbox';
-import { fromRoot } from '../workbench/workbench.ts';
+import { fromRoot } from '../workbench/from-root.ts';
 import { type Done, failed, type Tool } from './tool.ts';
 
 /** The largest file that `read` and `edit` take into memory. */

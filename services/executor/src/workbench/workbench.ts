@@ -1,6 +1,5 @@
-import { posix } from 'node:path';
 import type { Workspace } from '@opav/repo';
-import { ROOT, type Sandbox } from '@opav/sandbox';
+import type { Sandbox } from '@opav/sandbox';
 import { Processes } from './processes.ts';
 
 /** A task's sandbox, with its files and its processes. */
@@ -21,10 +20,4 @@ export class Workbench {
   destroy(): Promise<void> {
     return this.sandbox.destroy();
   }
-}
-
-/** A path from the root if it lies within the root, and otherwise absolute. */
-export function fromRoot(path: string): string {
-  const absolute = posix.resolve(ROOT, path);
-  return absolute.startsWith(`${ROOT}/`) ? absolute.slice(ROOT.length + 1) : absolute;
 }

@@ -7,6 +7,7 @@ import { json } from 'node:stream/consumers';
 import { OpavError, Setback } from '@opav/protocol';
 import * as z from 'zod';
 import { accountFiles, ORDINARY_UID, spareUid } from '../accounts.ts';
+import { complaints } from '../complaints.ts';
 import { explainEnd } from '../driver.ts';
 import { HOME, ROOT, RUNNER_FLAGS } from '../layout.ts';
 import { readProc } from '../process-table.ts';
@@ -80,26 +81,26 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
   });
   (child.stdio[4] as Duplex).on('error', () => {}).end(args.map((arg) => `${arg}\0`).join(''));
 
-  let complaint = '';
-  child.stderr.on('data', (chunk) => (complaint = `${complaint}${chunk}`.slice(0, 1000)));
+  const { sink, complaint } = complaints();
+  child.stderr.pipe(sink);
   const channel = Duplex.from({ readable: child.stdout, writable: child.stdin }).on('error', () => {});
   const exited = once(child, 'exit').then(() => channel.destroy());
   const explainLoss = async () => {
     await exited;
-    return explain(complaint);
+    return explain(complaint());
   };
   const info = await json(child.stdio[3] as Readable).catch(() => undefined);
   const initPid = z.object({ 'child-pid': z.int() }).safeParse(info).data?.['child-pid'];
   if (initPid === undefined) {
     await once(child, 'close', { signal: AbortSignal.timeout(1000) }).catch(() => child.kill('SIGKILL'));
-    const Failure = /namespace|not permitted|denied/i.test(complaint) ? OpavError : Setback;
-    throw new Failure(`The sandbox could not start: ${explain(complaint || 'bwrap: it ended without a word')}`);
+    const Failure = /namespace|not permitted|denied/i.test(complaint()) ? OpavError : Setback;
+    throw new Failure(`The sandbox could not start: ${explain(complaint() || 'bwrap: it ended without a word')}`);
   }
   return { initPid, uid, channel, explainLoss };
 }
 
 function explain(complaint: string): string {
-  const line = complaint.trim().split('\n')[0] ?? '';
+  const line = complaint.split('\n')[0] ?? '';
   if (!line.startsWith('bwrap:')) return explainEnd(line);
   return (
     `${line.replace(/\.$/, '')}. bubblewrap needs unprivileged user namespaces, which containers and some ` +

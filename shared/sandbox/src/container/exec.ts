@@ -1,7 +1,6 @@
-import { PassThrough, type Readable, type Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 
 const MAX_OUTPUT_BYTES = 32 << 20;
-const MAX_COMPLAINT_LENGTH = 1000;
 const WITHIN_MS = 15_000;
 
 /** A program that the backend has started in a container. Its output ends when it does, or when the link breaks. */
@@ -16,13 +15,6 @@ export interface Execution {
 
 /** Starts a program in one container. */
 export type Exec = (command: string[]) => Promise<Execution>;
-
-/** A sink for standard error that keeps only its start. */
-export function complaints() {
-  let text = '';
-  const sink = new PassThrough().on('data', (chunk) => (text = `${text}${chunk}`.slice(0, MAX_COMPLAINT_LENGTH)));
-  return { sink, complaint: () => text.trim() };
-}
 
 /** Runs a short program, and gives what it printed. It shares its container with the model's code, so both are bounded. */
 export async function outputOf(exec: Exec, command: string[]): Promise<{ stdout: string; complaint: string }> {

@@ -1,7 +1,8 @@
 import { PassThrough } from 'node:stream';
 import { messageOf } from '@opav/protocol';
 import type Docker from 'dockerode';
-import { complaints, type Exec } from '../container/exec.ts';
+import { complaints } from '../complaints.ts';
+import type { Exec } from '../container/exec.ts';
 
 const ANSWER_WITHIN_MS = 30_000;
 

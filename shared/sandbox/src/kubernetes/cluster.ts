@@ -1,7 +1,8 @@
 import { PassThrough } from 'node:stream';
 import * as k8s from '@kubernetes/client-node';
 import { messageOf, NoRoom, OpavError } from '@opav/protocol';
-import { complaints, type Exec } from '../container/exec.ts';
+import { complaints } from '../complaints.ts';
+import type { Exec } from '../container/exec.ts';
 import { isQuotaFull } from './quota.ts';
 
 const ANSWER_WITHIN_MS = 15_000;
