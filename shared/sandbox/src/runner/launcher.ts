@@ -19,11 +19,11 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  * behind with a stopped member.) The output pipes are opened anew each time, since a command may have made them
  * non-blocking.
  */
-const LOOP = `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}
-while :; do
-  set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m
-  wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit
-done`;
+const LOOP = [
+  `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; while :; do`,
+  `set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m;`,
+  'wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
+].join(' ');
 
 /**
  * A small bash that starts fresh shells, one at a time and on the same pipes, for much less than a fork of Node costs.
