@@ -3,7 +3,7 @@
  * descriptor 3, as `forShell` writes it.
  */
 export const SHELL_STUB =
-  'read -rN9 -u3 opav && read -rN$opav -u3 opav && exec 3>&- && printf -v opav %b "$opav" && eval "unset opav; $opav"';
+  'read -rN9 -u3 opav && read -rN$opav -u3 opav && printf -v opav %b "$opav" && eval "unset opav; $opav"';
 
 /** With its length first, bash need not read a script byte by byte. In ASCII, that length holds in every locale. */
 export function forShell(script: string): string {

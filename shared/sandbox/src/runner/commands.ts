@@ -79,7 +79,7 @@ export class Commands {
     const stamp = Math.max(this.#lastStamp + 1, uptime() + CLOCK_TICK_MS);
     this.#lastStamp = stamp;
     const launcher = this.#launchers.take(stamp);
-    const exited = launcher.run(this.#script(run, stamp));
+    const exited = launcher.run(this.#setUp(run, stamp), run.script);
     if (run.hasInput) lane.pipe(launcher.input).once('close', () => lane.resume());
     else lane.resume();
     lane.cork();
@@ -158,7 +158,7 @@ export class Commands {
     });
   }
 
-  #script(run: Run, stamp: number): string {
+  #setUp(run: Run, stamp: number): string {
     const { maxProcesses } = this.#setup;
     return [
       ...(run.mergeOutput ? ['exec 2>&1'] : []),
@@ -168,7 +168,6 @@ export class Commands {
       `cd ${ROOT} || exit 126`,
       ...Object.entries(run.env).map(([name, value]) => `export ${shellQuote(`${name}=${value}`)}`),
       'SECONDS=0',
-      `eval -- ${shellQuote(run.script)}`,
     ].join('; ');
   }
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
+import { shellQuote } from '@opav/protocol';
 import { findProgram } from '../find-program.ts';
 import { stampCommand } from '../process-table.ts';
 import { forShell, SHELL_STUB } from '../shell-stub.ts';
@@ -21,9 +22,17 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  */
 const LOOP = [
   `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; while :; do`,
-  `set -m; "$BASH" -c '${SHELL_STUB}' bash >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m;`,
+  `set -m; (set +m --; ${SHELL_STUB}) >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m;`,
   'wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
 ].join(' ');
+
+/**
+ * A shell is a mere fork of the launcher, at a fifth of the cost of a new bash. The two differ in `$$` and its kin, in
+ * `kill %1`, and in whether the next line runs after a bad expansion. So unless a script is one line without
+ * expansions, jobs or text from elsewhere, its shell first becomes a new bash.
+ */
+const COULD_TELL = /[$\n]|(?<![&>])&(?![&>])|\b(?:source|eval|coproc)\b|(?<![\w./])\.\s/;
+const BECOME_BASH = forShell(`SHLVL=0 exec "$BASH" -c '${SHELL_STUB}' bash`);
 
 /**
  * A small bash that starts fresh shells, one at a time and on the same pipes, for much less than a fork of Node costs.
@@ -64,10 +73,11 @@ export class Launcher {
     });
   }
 
-  /** Gives the waiting shell its script, and resolves to its exit status. */
-  run(script: string): Promise<number> {
+  /** Gives the waiting shell a script and what must come before it, and resolves to its exit status. */
+  run(setUp: string, script: string): Promise<number> {
     this.#shell = Promise.withResolvers();
-    this.#control.write(forShell(script));
+    const whole = forShell(`exec 3>&-; ${setUp}; eval -- ${shellQuote(script)}`);
+    this.#control.write(COULD_TELL.test(script) ? BECOME_BASH + whole : whole);
     return this.#shell.promise;
   }
 

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { shellQuote } from '@opav/protocol';
 import { HOME, ROOT, SCRATCH } from '../../src/index.ts';
 import { said } from '../support.ts';
 
@@ -29,6 +30,22 @@ export function commands(t, { sandbox }) {
       ),
       'on',
     );
+  });
+
+  t.test('every command behaves as in a bash of its own', async (t) => {
+    await sandbox.writeFiles([{ path: '/tmp/pid', bytes: 'test $$ = $BASHPID && echo own' }]);
+    const scripts = [
+      'env | sort; set -o; shopt; umask; grep ^Sig[BI] /proc/self/status',
+      "set -e; trap 'echo bye' EXIT; nosuch 2>&1 | cat && false; echo unreached",
+      'sleep 600 & kill -KILL %1; wait 2>/dev/null; echo on',
+      'readonly r=1; r=2\necho next',
+      ...['. /tmp/pid', 'source /tmp/pid', 'eval `cat /tmp/pid`', 'test $$ = $BASHPID && echo own'],
+    ];
+    const gist = (text) => text.replace(/^(_|SHLVL)=.*|line \d+|^.*Killed.*\n/gm, '');
+    for (const script of scripts) {
+      const [direct, nested] = [await said(sandbox, script), await said(sandbox, `bash -c ${shellQuote(script)}`)];
+      t.equal(gist(direct), gist(nested), script);
+    }
   });
 
   t.test('nothing of one command reaches the next', async (t) => {
