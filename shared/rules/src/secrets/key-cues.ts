@@ -2,7 +2,7 @@
 const PUNCTUATED = [
   /_(?=[\w+/=.-]{20}|\d+_)(?<=(?:gsk|hf|lin_api|ntn|shp..|[rs]k_(?:live|test)|gh[pousr]|_pat|glc|glsa|ops|vc[piark]|figd|cfk|cf[ua]t|npm)_)/,
   /_authToken=/,
-  /-(?:(?=\w)(?<=(?:xox.|xapp)-)|(?=[\w-]{20})(?<=(?:sk|glpat|tskey|pypi)-)|(?:BEGIN|END) )/,
+  /-(?:(?<=[abikoprty]-)(?:(?<=(?:xox.|xapp)-)|(?<=(?:sk|glpat|tskey|pypi)-)[\w-]{20})|(?:BEGIN|END) )/,
   /\.(?:eyJ|slack\.com|(?<=SG\.)\w+\.\w|(?<=hv[sbr]\.)[\w-]{90})/,
   /:\/\/[\w.%+-]{0,100}:[^\s@]{12,300}@/,
   /[:=](?=>?\s{0,4}["']?[\w+/-]{20})(?<=(?:(?:api|secret|access)[_-]?key|secret|password|token)["']?\s{0,4}.)/,
