@@ -59,6 +59,7 @@ export class Commands {
     this.#usage = new Usage(setup.allowance, {
       pids: () => this.#pids(),
       entries: () => this.#all(),
+      isBusy: () => this.#tracked.values().some(({ launcher }) => launcher) || this.#all().length > 0,
       stop: (id) => this.stop(id),
     });
     setImmediate(() => this.#launchers.prepare());

@@ -12,6 +12,8 @@ type Verdict = Pick<Exit, 'outOfMemory' | 'exceeded'>;
 export interface Watched {
   pids(): number[];
   entries(): ProcessEntry[];
+  /** Whether a command is under way, or has left a process. */
+  isBusy(): boolean;
   stop(commandId: number | undefined): Promise<unknown>;
 }
 
@@ -38,7 +40,7 @@ export class Usage {
     setTimeout(async () => {
       await this.#check().catch(() => {});
       this.#isWatching = false;
-      if (this.#watched.entries().length > 0) this.watch(Math.min(afterMs * 1.25, LONGEST_GAP_MS));
+      if (this.#watched.isBusy()) this.watch(Math.min(afterMs * 1.25, LONGEST_GAP_MS));
     }, afterMs);
   }
 

@@ -76,7 +76,11 @@ export function commands(t, { sandbox }) {
     const text =
       `${String.fromCharCode(...Array.from({ length: 300 }, (_, code) => code + 1))} 語😀 \\x41 \\c %s\n`.repeat(300);
     t.equal(`${(await sandbox.capture(`cat <<'END'\n${text}END`)).stdout}`, text);
-    t.equal(await said(sandbox, 'echo "[$opav]"; ls -l /proc/$$/fd | grep -c socket'), '[]\n0', 'and leaves no trace');
+    t.equal(
+      await said(sandbox, 'echo "[$opav]"; ls -l /proc/$$/fd 2>/dev/null | grep -c socket'),
+      '[]\n0',
+      'and leaves no trace',
+    );
   });
 
   t.test('takes input while it runs', async (t) => {
