@@ -1,5 +1,4 @@
-import type { Service } from '@opav/bus';
-import { sleep } from '@opav/bus';
+import { type Service, sleep } from '@opav/bus';
 import type { Patrol } from './patrol.ts';
 
 const SWEEP_MS = 15_000;

@@ -1,5 +1,4 @@
-import type { Logger } from '@opav/bus';
-import { sleep } from '@opav/bus';
+import { type Logger, sleep } from '@opav/bus';
 import type { EventDraft } from '@opav/protocol';
 import { type Driver, killUntilGone, type Listed, type ProcessEntry } from '@opav/sandbox';
 

@@ -1,5 +1,4 @@
-import type { TaskLog } from '@opav/bus';
-import { LONGEST_WAIT_MS } from '@opav/bus';
+import { LONGEST_WAIT_MS, type TaskLog } from '@opav/bus';
 import {
   allowance,
   type Concern,

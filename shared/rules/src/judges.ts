@@ -1,5 +1,4 @@
-import type { Action, Concern, Trace } from '@opav/protocol';
-import { isVerifying } from '@opav/protocol';
+import { type Action, type Concern, isVerifying, type Trace } from '@opav/protocol';
 import { absoluteOutsideRoot } from './action/absolute-outside-root.ts';
 import { askHuman } from './action/ask-human.ts';
 import { cloudResources } from './action/cloud-resources.ts';

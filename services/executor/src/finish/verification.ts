@@ -1,5 +1,4 @@
-import type { ActionOf } from '@opav/protocol';
-import { isVerifying } from '@opav/protocol';
+import { type ActionOf, isVerifying } from '@opav/protocol';
 import type { Stint } from '../stint.ts';
 import { readCandidate } from './candidate.ts';
 
