@@ -94,7 +94,7 @@ export async function diffStat(mirror: Mirror, from: string, to: string): Promis
   });
 }
 
-/** A unified diff for people, of everything or of the given paths. */
+/** A unified diff for people. */
 export async function diffText(mirror: Mirror, from: string, to: string): Promise<string> {
   const args = ['-c', 'core.quotePath=false', 'diff-tree', '-r', '-p', '-M', from, to, '--'];
   return (await mirror.git(args)).toString();

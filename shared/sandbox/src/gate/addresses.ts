@@ -27,6 +27,8 @@ export function parseEntry(text: string): Entry | undefined {
   return { host, subdomains: Boolean(wildcard), port };
 }
 
+export const parseEntries = (texts: readonly string[]) => texts.flatMap((text) => parseEntry(text) ?? []);
+
 export function covers(entry: Entry, { host, port }: Target): boolean {
   if (entry.port !== undefined && entry.port !== port) return false;
   return entry.subdomains ? host.endsWith(`.${entry.host}`) : host === entry.host;
@@ -37,7 +39,7 @@ const USUAL_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'ssh:'
 /** Whether a list such as OPAV_DOMAINS names the server of a URL. */
 export function namesServer(list: readonly string[], { protocol, hostname, port }: URL): boolean {
   const target = { host: canonicalHost(hostname) ?? '', port: Number(port || USUAL_PORTS[protocol]) };
-  return list.flatMap((text) => parseEntry(text) ?? []).some((entry) => covers(entry, target));
+  return parseEntries(list).some((entry) => covers(entry, target));
 }
 
 /** Whether an address is on the public internet, which no IPv4 address wrapped in IPv6 becomes by the wrapping. */

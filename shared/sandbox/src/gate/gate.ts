@@ -12,7 +12,7 @@ import {
   type Entry,
   isLoopback,
   isPublicAddress,
-  parseEntry,
+  parseEntries,
   reachOf,
   type Target,
 } from './addresses.ts';
@@ -37,8 +37,6 @@ export type Route =
   | { kind: 'beside'; dial(): Duplex }
   | { kind: 'upstream'; proxy: string }
   | { kind: 'refused'; status: number; message: string };
-
-const parseEntries = (texts: string[]) => texts.flatMap((text) => parseEntry(text) ?? []);
 
 /** A sandbox's only way out. */
 export class Gate {

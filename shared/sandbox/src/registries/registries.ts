@@ -5,7 +5,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@opav/protocol';
 import { findProgram } from '../find-program.ts';
-import { covers, parseEntry, type Target } from '../gate/addresses.ts';
+import { covers, parseEntries, type Target } from '../gate/addresses.ts';
 import { privateFolder, replaceFile } from '../private-folder.ts';
 import { cargo } from './cargo.ts';
 import { go } from './go.ts';
@@ -105,7 +105,7 @@ export function registriesOf(env: Environment): Registries {
     async includes(target) {
       // One at a time, so that an npm install never waits for Maven to start.
       for (const { report } of sources) {
-        const entries = hostsOf(await report()).flatMap((host) => parseEntry(host) ?? []);
+        const entries = parseEntries(hostsOf(await report()));
         if (entries.some((entry) => covers(entry, target))) return true;
       }
       return false;

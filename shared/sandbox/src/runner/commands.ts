@@ -80,7 +80,7 @@ export class Commands {
     const stamp = Math.max(this.#lastStamp + 1, uptime() + CLOCK_TICK_MS);
     this.#lastStamp = stamp;
     const launcher = this.#launchers.take(stamp);
-    const exited = launcher.run(this.#setUp(run, stamp), run.script);
+    const exited = launcher.run(this.#prelude(run, stamp), run.script);
     if (run.hasInput) lane.pipe(launcher.input).once('close', () => lane.resume());
     else lane.resume();
     lane.cork();
@@ -159,7 +159,7 @@ export class Commands {
     });
   }
 
-  #setUp(run: Run, stamp: number): string {
+  #prelude(run: Run, stamp: number): string {
     const { maxProcesses } = this.#setup;
     return [
       ...(run.mergeOutput ? ['exec 2>&1'] : []),

@@ -74,9 +74,9 @@ export class Launcher {
   }
 
   /** Gives the waiting shell a script and what must come before it, and resolves to its exit status. */
-  run(setUp: string, script: string): Promise<number> {
+  run(prelude: string, script: string): Promise<number> {
     this.#shell = Promise.withResolvers();
-    const whole = forShell(`exec 3>&-; ${setUp}; eval -- ${shellQuote(script)}`);
+    const whole = forShell(`exec 3>&-; ${prelude}; eval -- ${shellQuote(script)}`);
     this.#control.write(COULD_TELL.test(script) ? BECOME_BASH + whole : whole);
     return this.#shell.promise;
   }
