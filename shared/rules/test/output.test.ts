@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import t from 'tap';
-import { clip, OUTPUT_LIMIT, Redactor, readLines } from '../src/index.ts';
+import { clip, OUTPUT_LIMIT, OutputCapture, Redactor, readLines } from '../src/index.ts';
 import { captured, SEEDED } from './support.ts';
 
 const numbers = (count) => Array.from({ length: count }, (_, n) => `line ${n + 1}\n`).join('');
@@ -73,4 +73,10 @@ t.test('error and warning lines are told from lines that only mention one', asyn
   for (const line of errors) t.same(output(line).errors, [line]);
   for (const line of warnings) t.same(output(line).warnings, [line]);
   for (const line of neither) t.same([...output(line).errors, ...output(line).warnings], [], line);
+});
+
+t.test('output that begins with a byte order mark reads as without', async (t) => {
+  const capture = new OutputCapture(new Redactor());
+  capture.write(Buffer.from('\uFEFFtext\n'));
+  t.equal(capture.end().text, 'text\n');
 });

@@ -1,4 +1,3 @@
-import { StringDecoder } from 'node:string_decoder';
 import { findKeys } from './key-formats.ts';
 import { KnownValues } from './known-values.ts';
 import type { Secret, Sighting } from './secret.ts';
@@ -59,7 +58,7 @@ export class Redactor {
 /** Redacts output that comes in chunks. The result is that of redacting it whole, wherever the chunks are cut. */
 export class RedactedStream {
   readonly #redactor: Redactor;
-  readonly #decoder = new StringDecoder();
+  readonly #decoder = new TextDecoder();
   readonly #found = new Map<string, Secret>();
   /** The end of what was returned, which may be what marks the next text as a secret, and then what is held back. */
   #text = '';
@@ -76,7 +75,7 @@ export class RedactedStream {
 
   /** Takes a chunk, and returns the text that is now known to be safe, which is often none. */
   write(chunk: Uint8Array | string): string {
-    this.#text += typeof chunk === 'string' ? chunk : this.#decoder.write(chunk);
+    this.#text += typeof chunk === 'string' ? chunk : this.#decoder.decode(chunk, { stream: true });
     if (this.#text.length < BATCH) return '';
     const limit = this.#text.length - OVERLAP;
     const line = this.#text.lastIndexOf('\n', limit) + 1;
@@ -92,7 +91,7 @@ export class RedactedStream {
 
   /** Returns all that was held back. */
   end(): string {
-    this.#text += this.#decoder.end();
+    this.#text += this.#decoder.decode();
     return this.#release(this.#text.length);
   }
 
