@@ -59,7 +59,7 @@ t.test('a flood, a swarm and a huge file harm nobody, and the model is told', as
   t.ok(flood.length < 50_000);
   t.match(swarm, /more than its limit of \d+ processes/);
   t.match(huge, /huge\.bin is left out of the work/);
-  t.match(after, /\b1?\d processes/);
+  t.match(after, /\b\d processes/);
   t.equal((await bystander).status, 'succeeded');
   t.ok(stack.processes.every(({ running }) => running));
 });
