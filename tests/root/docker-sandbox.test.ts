@@ -1,4 +1,4 @@
-import { checkSandbox, openTrialSandbox } from '@opav/sandbox';
+import { checkSandbox, connectSandboxes, openTrialSandbox } from '@opav/sandbox';
 import t from 'tap';
 import { conformance } from '../../shared/sandbox/test/conformance/index.ts';
 import { said } from '../../shared/sandbox/test/support.ts';
@@ -25,6 +25,29 @@ t.test('the engine holds a sandbox to its limits, and shares no path with it', n
   await sandbox.destroy();
   const volumes = await output('docker', ['volume', 'ls', '--quiet']);
   t.notOk(Mounts.some(({ Name }) => volumes.includes(Name)));
+});
+
+t.test('a look into a container', needsRigs, async (t) => {
+  const { driver } = await connectSandboxes(env, 'looks');
+
+  await t.test('does not fail while it is being removed', async (t) => {
+    const sandbox = await openTrialSandbox({ env });
+    const look = () => driver.processes(sandbox.id);
+    let isGone = false;
+    async function keepLooking() {
+      while (!isGone) await look();
+    }
+    const removal = look().then(() => sandbox.destroy().finally(() => (isGone = true)));
+    await t.resolves(Promise.all([removal, keepLooking(), keepLooking(), keepLooking()]));
+    t.same(await look(), []);
+  });
+
+  await t.test('fails if it lives and cannot be entered', async (t) => {
+    await using sandbox = await openTrialSandbox({ env });
+    await output('docker', ['pause', sandbox.id]);
+    await t.rejects(driver.processes(sandbox.id), { message: /is paused/ });
+    await output('docker', ['unpause', sandbox.id]);
+  });
 });
 
 t.test('a bad image is named, with the cause', needsRigs, async (t) => {

@@ -14,7 +14,8 @@ export async function outliveExecutor(stack, signal, limits) {
   const sandboxes = async () =>
     (await driver.list(stack.client.bus.installation)).filter(({ labels }) => labels.task === id);
   async function left() {
-    const processes = await Promise.all((await sandboxes()).map((sandbox) => driver.processes(sandbox.id)));
+    const working = (await sandboxes()).filter(({ labels }) => labels.role === 'work');
+    const processes = await Promise.all(working.map((sandbox) => driver.processes(sandbox.id)));
     return processes.flat().filter((entry) => /^sleep 700/.test(entry.command));
   }
   await stack.event(id, 'action.started');

@@ -16,6 +16,8 @@ const CPU_PERIOD = 100_000;
 /** For the runner's threads, and for the watchdog's look. */
 const OWN_PROCESSES = 64;
 const REMOVAL_WITHIN_MS = 120_000;
+/** A container counts as running for a moment after its processes have died. */
+const STATE_WITHIN_MS = 3000;
 const CONFLICT = 409;
 
 /** Labels cannot change, so a container's deadline is the end of its name. */
@@ -51,11 +53,13 @@ export function dockerDriver(env: Environment): Driver {
   const fitImage = imageFitter(docker, settings);
   const inspect = (id: string) => unlessMissing(docker.getContainer(id).inspect(promptly()));
 
-  /** What goes wrong in a container that has stopped is no fault. */
+  /** What goes wrong in a container that has stopped, or is stopping, is no fault. */
   async function whileRunning<T>(id: string, action: Promise<T>, otherwise: T): Promise<T> {
     try {
       return await action;
     } catch (error) {
+      const stopped = docker.getContainer(id).wait({ abortSignal: AbortSignal.timeout(STATE_WITHIN_MS) });
+      await stopped.catch(() => {});
       if ((await inspect(id))?.State.Running) throw error;
       return otherwise;
     }
