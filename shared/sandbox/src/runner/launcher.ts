@@ -16,14 +16,14 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  * Starts a shell, writes its exit status to descriptor 3, and starts another if a line comes from there. It never goes
  * on after a failure, since that shell may have been killed with half of its script unread. When memory runs out, the
  * kernel is to take these and leave the runner. Job control gives each shell a process group of its own, and is off
- * during the wait, which would otherwise end when a shell is merely stopped. (The kernel hangs up a group that is left
- * behind with a stopped member.) The output pipes are opened anew each time, since a command may have made them
- * non-blocking.
+ * during the wait, which would otherwise end when a shell is merely stopped. So a shell holds back until a byte on
+ * descriptor 6 says that it is off. (The kernel hangs up a group that is left behind with a stopped member.) The output
+ * pipes are opened anew each time, since a command may have made them non-blocking.
  */
 const LOOP = [
   `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; while :; do`,
-  `set -m; (set +m --; ${SHELL_STUB}) >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- & set +m;`,
-  'wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
+  `set -m; (set +m --; read -N1 -u6 opav && ${SHELL_STUB}) >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- 7>&- &`,
+  'set +m; echo >&7; wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
 ].join(' ');
 
 /**
@@ -52,13 +52,15 @@ export class Launcher {
   constructor(env: Record<string, string>, stamp: number) {
     this.stamp = stamp;
     const [input, stdout, stderr] = [openPipe('reads'), openPipe('writes'), openPipe('writes')];
+    const go = openPipe('reads');
     this.process = spawn(BASH, ['-c', LOOP, 'bash', `${stamp}`], {
       cwd: '/',
       env,
-      stdio: [input.theirs, 'ignore', 'ignore', 'pipe', stdout.theirs, stderr.theirs],
+      stdio: [input.theirs, 'ignore', 'ignore', 'pipe', stdout.theirs, stderr.theirs, go.theirs, go.ours],
       detached: true,
     });
-    for (const { theirs } of [input, stdout, stderr]) closeSync(theirs);
+    for (const { theirs } of [input, stdout, stderr, go]) closeSync(theirs);
+    closeSync(go.ours);
     this.input = new Socket({ fd: input.ours, readable: false, writable: true }).on('error', () => {});
     [this.stdout, this.stderr] = [new Output(stdout.ours), new Output(stderr.ours)];
     this.#control = (this.process.stdio[3] as Socket).on('error', () => {});
@@ -76,7 +78,7 @@ export class Launcher {
   /** Gives the waiting shell a script and what must come before it, and resolves to its exit status. */
   run(prelude: string, script: string): Promise<number> {
     this.#shell = Promise.withResolvers();
-    const whole = forShell(`exec 3>&-; ${prelude}; eval -- ${shellQuote(script)}`);
+    const whole = forShell(`exec 3>&- 6<&-; ${prelude}; eval -- ${shellQuote(script)}`);
     this.#control.write(COULD_TELL.test(script) ? BECOME_BASH + whole : whole);
     return this.#shell.promise;
   }
