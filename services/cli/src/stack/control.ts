@@ -32,10 +32,9 @@ export function send(socket: net.Socket, message: Announcement | StopRequest): v
 }
 
 export function receive<Message>(socket: net.Socket, listener: (message: Message) => void): void {
-  createInterface({ input: socket })
-    .on('line', (line) => listener(JSON.parse(line)))
-    // A reset is followed by `close`, which both sides watch.
-    .on('error', () => {});
+  const lines = createInterface({ input: socket }).on('line', (line) => listener(JSON.parse(line)));
+  // An error is followed by `close`, which both sides watch. Readline passes errors on only until the input ends.
+  for (const emitter of [lines, socket]) emitter.on('error', () => {});
 }
 
 /** Only its owner can enter this folder, which is all that guards the socket and the token behind it. */
