@@ -21,6 +21,7 @@ import {
 } from '@opav/protocol';
 import { type Bus, openBus, type Snapshot } from './bus.ts';
 import { throwIfForbidden } from './guest.ts';
+import { persist } from './persist.ts';
 import { ask } from './requests.ts';
 import { streams } from './streams.ts';
 import type { TaskLog } from './task-log.ts';
@@ -146,12 +147,18 @@ export class Client implements OpavClient {
     return this.close();
   }
 
+  #submissions() {
+    return persist(() => this.bus.manager.streams.info(streams.submissions), this.bus.closed);
+  }
+
   async #awaitsIntake(id: string): Promise<boolean> {
-    const { streams: api } = this.bus.manager;
-    const { state } = await api.info(streams.submissions);
+    const { state } = await this.#submissions();
     if (this.bus.guest) return this.#intakePassed(id, state.last_seq).then(() => false);
     for (let seq = state.last_seq; state.messages > 0 && seq >= state.first_seq; seq--) {
-      const message = await api.getMessage(streams.submissions, { seq });
+      const message = await persist(
+        () => this.bus.manager.streams.getMessage(streams.submissions, { seq }),
+        this.bus.closed,
+      );
       const parsed = message && decodeTask(message.data);
       if (parsed && (parsed.ok ? parsed.task.id : parsed.id) === id) return true;
     }
@@ -161,7 +168,7 @@ export class Client implements OpavClient {
   /** A guest cannot read what waits, as it may hold tokens, and so waits until all of it is taken in. */
   async #intakePassed(id: string, last: number): Promise<void> {
     for (const end = Date.now() + INTAKE_MS; Date.now() < end; await delay(50)) {
-      const { state } = await this.bus.manager.streams.info(streams.submissions);
+      const { state } = await this.#submissions();
       if (state.messages === 0 || state.first_seq > last) return;
     }
     throw new OpavError(`There is no task ${JSON.stringify(id)} yet, and submissions are waiting for a planner`);
