@@ -27,7 +27,8 @@ t.test('a round of faults loses no task and does nothing twice', async (t) => {
 t.test('the checker notices when the fencing is broken', async (t) => {
   const round = { tasks: 10, faults: 1, kinds: ['SIGSTOP of an executor'], patienceMs: 15_000 };
   const program = unfencedProgram();
-  const BROKEN = /one end|one decision|only the holder writes|no effect twice/;
+  // A round that is merely slow has tasks with no end.
+  const BROKEN = /one end: (?!0 )|one decision|only the holder writes|no effect twice/;
   let found = '';
   // Two writers must meet, which is likely but not sure in any one round.
   for (let seed = 2; seed < 7 && !BROKEN.test(found); seed++) {
