@@ -24,7 +24,7 @@ LD_LIBRARY_PATH=$lib:$lib/pulseaudio:$root/usr/lib/chromium exec "$root/usr/lib/
  */
 const FOR_ALL: Program[] = [
   { name: 'chromium', sources: [onPath(), unpackedChromium] },
-  { name: 'gitea', sources: [onPath(), fromConda('gitea')] },
+  { name: 'gitea', sources: [onPath(), fromConda('gitea=1.25')] },
   { name: 'initdb', sources: [onPath(), fromConda('postgresql')] },
   { name: 'python3', probe: ['-c', 'import ensurepip'], sources: [onPath(), fromConda('python')] },
   { name: 'go', probe: ['version'], sources: [onPath(), fromConda('go-nocgo')] },
