@@ -35,7 +35,7 @@ t.test('a task that is too large or too deep is rejected under its id', async (t
     many: [JSON.stringify({ id: 'many', repo: '/r', task: 'x', steps: Array(200_000).fill(0) }), /steps/],
   };
   for (const [id, [payload, reason]] of Object.entries(payloads)) {
-    await stack.client.bus.jetstream.publish(subjects.submit, payload);
+    await stack.client.bus.jetstream.publish(subjects.submit, payload, { timeout: 30_000 });
     t.match(await stack.client.result(id), { status: 'rejected', reason }, id);
   }
 });

@@ -21,6 +21,7 @@ for (const file of recordings) {
       for (const [name, value] of Object.entries(given)) head.set(name, value);
       await client.bus.jetstream.publish(subject, json ? JSON.stringify(json) : Buffer.from(base64, 'base64'), {
         headers: head,
+        timeout: 30_000,
       });
     }
 

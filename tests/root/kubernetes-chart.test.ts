@@ -1,6 +1,7 @@
 import { connectClient } from '@opav/bus';
 import { connect } from 'nats';
 import t from 'tap';
+import { RUNNER } from '../../shared/sandbox/test/support.ts';
 import { kubectl, needsRigs } from '../rigs/cluster.ts';
 import { GIT_TOKEN, REPO, releaseNamespace, surroundings } from '../rigs/release.ts';
 import { FIX } from '../support/repo.ts';
@@ -137,7 +138,8 @@ t.test('the chart, on a real cluster', needsRigs, async (t) => {
     const [{ metadata }] = await podsOf('executor');
     const [, pid] = /"pid":(\d+)/.exec(await release.kubectl(['logs', metadata.name]));
     const inExecutor = (command) => release.kubectl(['exec', metadata.name, '--', 'sh', '-c', command]);
-    const id = await submit('frozen', [HOLD], { limits: { processSeconds: 20 } });
+    const withoutBackstop = { ...HOLD, command: `kill -STOP ${RUNNER}; ${HOLD.command}` };
+    const id = await submit('frozen', [withoutBackstop], { limits: { processSeconds: 20 } });
     await eventsUntil(id, (events) => ofType(events, 'action.started').length > 0);
     const sandbox = await heldIn();
     await inExecutor(`kill -STOP ${pid}`);

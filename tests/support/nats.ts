@@ -36,8 +36,8 @@ export async function startNats({ config = '', port = undefined, dir = scratch('
   return server;
 }
 
-/** A cluster that is choosing a leader does not answer. */
-const patiently = (ask) => pRetry(ask, { retries: 60, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 60_000 });
+/** A server that waits for its disk, or a cluster that is choosing a leader, does not answer in time. */
+export const patiently = (ask) => pRetry(ask, { retries: 60, minTimeout: 100, maxTimeout: 1000, maxRetryTime: 60_000 });
 
 /** Every message that a stream holds, in order, read without any of opav's code. */
 export async function messagesOf({ manager }, stream) {

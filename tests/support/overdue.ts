@@ -1,4 +1,5 @@
 import { connectSandboxes } from '@opav/sandbox';
+import { RUNNER } from '../../shared/sandbox/test/support.ts';
 import { makeRepo } from './repo.ts';
 import { eventually } from './wait.ts';
 
@@ -8,7 +9,9 @@ import { eventually } from './wait.ts';
  */
 export async function outliveExecutor(stack, signal, limits) {
   const { driver } = await connectSandboxes({ ...process.env, ...stack.env }, stack.client.bus.installation);
-  const command = '(setsid env -i sleep 7001 &); nohup sleep 7002 & sleep 7003';
+  // Frozen too, the runner cannot kill ahead of a watchdog that is slow on a busy machine.
+  const freeze = signal === 'SIGSTOP' ? `kill -STOP ${RUNNER}; ` : '';
+  const command = `${freeze}(setsid env -i sleep 7001 &); nohup sleep 7002 & sleep 7003`;
   const task = { repo: makeRepo().path, task: 'Hang', checks: { test: 'true' }, limits };
   const id = await stack.client.submit({ ...task, steps: [{ action: 'shell', command }] });
   const sandboxes = async () =>

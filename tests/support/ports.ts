@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** Below the range from which Linux serves `listen(0)` and outgoing connections. */
-const [FIRST, COUNT] = [21_000, 11_000];
+/** Below a sandbox's proxy port, and below the range from which Linux serves `listen(0)` and outgoing connections. */
+const [FIRST, COUNT] = [21_000, 9000];
 
 async function tryListening(address) {
   const server = createServer().unref();

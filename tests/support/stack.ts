@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { connectClient } from '@opav/bus';
 import { SERVICES, statusOf } from '@opav/protocol';
 import { startChild } from './child.ts';
-import { startNats } from './nats.ts';
+import { patiently, startNats } from './nats.ts';
 import { scratch } from './scratch.ts';
 import { eventually } from './wait.ts';
 
@@ -16,7 +16,7 @@ export async function startStack(t, { env: extra = {}, services = SERVICES, nats
   nats ??= await startNats();
   const home = scratch('home');
   const env = { OPAV_NATS_URL: nats.url, OPAV_HOME: home, OPAV_CONSOLE_PORT: '0', OPAV_DRAIN_SECONDS: '0', ...extra };
-  const client = await connectClient(env);
+  const client = await patiently(() => connectClient(env));
   const stack = {
     nats,
     home,

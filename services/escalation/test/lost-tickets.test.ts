@@ -1,6 +1,7 @@
 import { buckets, holdTasks, Roster, streams, Table } from '@opav/bus';
 import t from 'tap';
 import { natsWithClient, serviceInProcess, submitted } from '../../../tests/support/in-process.ts';
+import { patiently } from '../../../tests/support/nats.ts';
 import { eventually } from '../../../tests/support/wait.ts';
 import { runOutbox } from '../src/outbox.ts';
 
@@ -27,7 +28,7 @@ t.test('tasks go on when NATS loses the whole work queue', async (t) => {
     decision: 'approve',
   });
   await eventually('the next stint', () =>
-    bus.manager.streams.getMessage(streams.work, { last_by_subj: 'opav.work.executor.resumed.1' }),
+    patiently(() => bus.manager.streams.getMessage(streams.work, { last_by_subj: 'opav.work.executor.resumed.1' })),
   );
   await bus.manager.streams.purge(streams.work);
 

@@ -5,7 +5,7 @@ import { connectClient } from '@opav/bus';
 import { Webhook } from 'standardwebhooks';
 import t from 'tap';
 import { serviceInProcess, submitted } from '../../../tests/support/in-process.ts';
-import { startNats } from '../../../tests/support/nats.ts';
+import { patiently, startNats } from '../../../tests/support/nats.ts';
 import { eventually } from '../../../tests/support/wait.ts';
 import { start } from '../src/index.ts';
 
@@ -113,7 +113,8 @@ t.test('reminders come while an escalation is open, and a new channel is not sen
   const { serve, pause, client, delivered, requests, webhook } = await setUp(t);
   const before = await serve({});
   await pause('past');
-  await eventually('the announcement', () => client.bus.manager.streams.getMessage('OPAV_ESCALATIONS', { seq: 1 }));
+  const announcement = () => client.bus.manager.streams.getMessage('OPAV_ESCALATIONS', { seq: 1 });
+  await eventually('the announcement', () => patiently(announcement));
   await before.stop();
 
   await serve({ ...webhook, OPAV_REMIND_SECONDS: '0.5' });
@@ -122,7 +123,7 @@ t.test('reminders come while an escalation is open, and a new channel is not sen
   await delivered('two reminders', () => new Set(reminders().map(({ headers }) => headers['webhook-id'])).size > 1);
   await client.decide({ escalation: 'open-e1', decision: 'approve' });
   const pending = () => client.bus.manager.consumers.info('OPAV_ESCALATIONS', 'remind-webhook');
-  await eventually('the reminders to end', async () => (await pending()).num_ack_pending === 0);
+  await eventually('the reminders to end', async () => (await patiently(pending)).num_ack_pending === 0);
   t.same([...new Set(requests.map(({ body }) => body.escalation.id))], ['open-e1']);
 });
 

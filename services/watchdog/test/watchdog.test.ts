@@ -81,7 +81,7 @@ t.test('a process that keeps replacing itself is as old as its command', async (
 });
 
 t.test('destroys a sandbox whose processes it cannot kill', async (t) => {
-  await using sandbox = await openTrialSandbox({ labels: { processSeconds: 0.2 } });
+  await using sandbox = await openTrialSandbox();
   const running = sandbox.run('sleep 600');
   const [stop, killed] = [new AbortController(), Promise.withResolvers()];
   const post = {

@@ -72,8 +72,8 @@ t.test('sees into frames, and tells what a click would really hit', async (t) =>
 t.test('does not wait for a frame that loads only when it is scrolled to', async (t) => {
   await browser.navigate(`${site.url}/lazy`);
   await browser.attempt(async () => {
-    t.match(await textOf(), /Guide\s+Inline/);
     t.equal(await textOf('b'), 'Inline');
+    t.match(await textOf(), /Guide\s+Inline/);
     t.ok((await browser.screenshot(undefined, new Redactor())).png.length > 0);
   });
 });

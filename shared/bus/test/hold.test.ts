@@ -1,7 +1,7 @@
 import { NoRoom, OpavError, Setback, subjects } from '@opav/protocol';
 import t from 'tap';
 import { serviceInProcess, submitted } from '../../../tests/support/in-process.ts';
-import { startNats } from '../../../tests/support/nats.ts';
+import { patiently, startNats } from '../../../tests/support/nats.ts';
 import { eventually } from '../../../tests/support/wait.ts';
 import { announceWatchdog, holdTasks, issueTicket, openBus, streams, watchdogAlive } from '../src/index.ts';
 
@@ -154,7 +154,7 @@ t.test('a ticket that comes back from the dead is dropped', async (t) => {
   const successor = await bus.jetstream.publish(subjects.work('executor', 'held.0'));
   const executor = await replica('executor');
   await executor.holding(1);
-  const queued = async () => (await bus.manager.streams.info(streams.work)).state;
+  const queued = async () => (await patiently(() => bus.manager.streams.info(streams.work))).state;
   await eventually('the three old tickets to go', async () => (await queued()).first_seq === successor.seq);
   t.same(
     executor.held.map(({ log }) => log.id),

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import t from 'tap';
 import { submitted } from '../../../tests/support/in-process.ts';
-import { startNats } from '../../../tests/support/nats.ts';
+import { patiently, startNats } from '../../../tests/support/nats.ts';
 import { eventually } from '../../../tests/support/wait.ts';
 import { buckets, openBus } from '../src/index.ts';
 import { TaskLog } from '../src/task-log.ts';
@@ -119,7 +119,7 @@ t.test('reading leaves no consumers to pile up on the server', async (t) => {
   await one.index.put(await one.read('reader'));
   await two.index.list();
   for await (const _ of two.index.watch(two.closed)) break;
-  const count = async (stream) => (await one.manager.streams.info(stream)).state.consumer_count;
+  const count = async (stream) => (await patiently(() => one.manager.streams.info(stream))).state.consumer_count;
   t.equal(await count(`OBJ_${buckets.blobs}`), 0);
   await t.resolves(eventually("the list's consumers to go", async () => (await count(`KV_${buckets.tasks}`)) === 0));
 });

@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 
+/** In a command, the process id of its sandbox's runner. */
+export const RUNNER = '$(cut -d" " -f4 /proc/$PPID/stat)';
+
 /** What a script prints, both streams together. */
 export async function said(sandbox, script, options = {}) {
   return `${(await sandbox.capture(script, { mergeOutput: true, ...options })).stdout}`.trimEnd();

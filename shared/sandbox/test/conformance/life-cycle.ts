@@ -26,7 +26,7 @@ export function lifeCycle(t, { driver, installation, sandbox, neighbour, small }
   });
 
   t.test('destroying leaves nothing', async (t) => {
-    await small.run('mkdir -p locked/in; chmod 0 locked');
+    await neighbour.run('mkdir -p locked/in; chmod 0 locked');
     await Promise.all([small.destroy(), neighbour.destroy()]);
     t.same(await driver.list(installation), []);
   });

@@ -1,9 +1,8 @@
 import { eventually } from '../../../../tests/support/wait.ts';
 import { killUntilGone } from '../../src/index.ts';
-import { said } from '../support.ts';
+import { RUNNER, said } from '../support.ts';
 
 const ESCAPES = '(setsid env -i sleep 601 &); nohup sleep 602 >/dev/null & sleep 603 &';
-const RUNNER = '$(cut -d" " -f4 /proc/$PPID/stat)';
 const sleepers = (entries) => entries.filter(({ command }) => /^sleep/.test(command));
 const names = (entries) =>
   sleepers(entries)
