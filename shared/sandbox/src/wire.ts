@@ -101,6 +101,7 @@ export class Wire {
     });
     for (const event of ['end', 'close', 'error']) input.on(event, () => this.close());
     output.on('error', () => this.close());
+    if (input.destroyed) process.nextTick(() => this.close());
   }
 
   send(message: unknown): void {

@@ -1,9 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Setback } from '@opav/protocol';
 import t from 'tap';
 import { scratch } from '../../../tests/support/scratch.ts';
 import { findProgram } from '../src/find-program.ts';
 import { checkSandbox, openTrialSandbox } from '../src/index.ts';
+import { openSandbox } from '../src/open-sandbox.ts';
+import { chooseDriver, gateRules } from '../src/sandboxes.ts';
 import { conformance } from './conformance/index.ts';
 import { said } from './support.ts';
 
@@ -30,6 +33,20 @@ t.test('no file that the service has inherited reaches a command', async (t) => 
   writeFileSync(OPAV_BWRAP, `#!/bin/bash\nexec ${findProgram('bwrap', process.env)} "$@" 60<${held}`, { mode: 0o755 });
   await using sandbox = await openTrialSandbox({ env: { ...process.env, OPAV_BWRAP } });
   t.notMatch(await said(sandbox, 'cat <&60; ls -l /proc/*/fd'), /private|held-open/);
+});
+
+t.test('a sandbox that is removed while it starts is a setback, and not the end of its task', async (t) => {
+  const driver = await chooseDriver(process.env);
+  async function create(spec) {
+    const created = await driver.create(spec);
+    await driver.destroy(created.id);
+    return created;
+  }
+  const labels = { installation: t.name, task: 'a', role: 'work', processSeconds: 300, deadline: Date.now() + 600_000 };
+  const opening = { labels, secrets: {}, rules: await gateRules(process.env, [], []) };
+  const failure = await openSandbox({ ...driver, create }, opening, process.env).catch((error) => error);
+  t.type(failure, Setback);
+  t.match(failure.message, /could not start/);
 });
 
 t.test('a host where it cannot start gets the cause and the remedy', async (t) => {
