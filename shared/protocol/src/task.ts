@@ -20,9 +20,15 @@ export const limitsSchema = z.strictObject({
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
+function hasPossiblePort(domain: string): boolean {
+  const port = Number(/:(\d+)$/.exec(domain)?.[1] ?? 1);
+  return port >= 1 && port <= 65_535;
+}
+
 export const domainSchema = z
   .string()
-  .regex(/^(\*\.)?([^\s/:*@?#[\]]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$/, 'must be host, *.host or host:port, not a URL');
+  .regex(/^(\*\.)?([^\s/:*@?#[\]]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$/, 'must be host, *.host or host:port, not a URL')
+  .refine(hasPossiblePort, 'must have a port from 1 to 65535');
 
 export const secretNameSchema = z.string().regex(/^[A-Za-z_]\w*$/, 'must be the NAME of an OPAV_SECRET_<NAME>');
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import t from 'tap';
-import { decodeTask, escalationId, MAX_TASK_BYTES, taskOfEscalation } from '../src/index.ts';
+import { submitted } from '../../../tests/support/in-process.ts';
+import { decodeTask, EVENT_VERSION, escalationId, MAX_TASK_BYTES, parseEvent, taskOfEscalation } from '../src/index.ts';
 
 const decode = (fields) => decodeTask(Buffer.from(JSON.stringify({ id: 'x', repo: '/r', task: 'Do it', ...fields })));
 
@@ -14,11 +15,18 @@ t.test('a refusal names the field and the cause, under the id', async (t) => {
     [{ limits: { costUsd: -1 } }, 'limits.costUsd'],
     [{ base: '--upload-pack=x' }, 'base: must be one line'],
     [{ domains: ['https://docs.example.com/'] }, 'domains.0: must be host'],
+    [{ domains: ['[::1]', 'a.example:65535', 'b.example:65536'] }, 'Invalid task: domains.2: must have a port'],
+    [{ domains: ['a.example:0'] }, 'domains.0: must have a port'],
     [{ steps: [{ action: 'shell', cmd: 'ls' }] }, 'steps.0.command: is required'],
     [{ steps: [{ action: 'dance' }] }, 'steps.0.action'],
     [{ task: 'x'.repeat(MAX_TASK_BYTES) }, 'the limit is 900000'],
   ];
   for (const [fields, reason] of cases) t.match(decode(fields), { ok: false, id: 'x', reason });
+});
+
+t.test('a stored task with an impossible port still opens', async (t) => {
+  const task = { repo: '/r', task: 'Do it', domains: ['a.example:99999'] };
+  t.has(parseEvent({ ...submitted(), task, v: EVENT_VERSION, at: new Date().toISOString(), writer: 'w' }), { task });
 });
 
 t.test('an id that could not be a subject token is not used', async (t) => {

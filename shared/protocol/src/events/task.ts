@@ -10,7 +10,8 @@ export const endSchema = z.enum(['succeeded', 'failed', 'cancelled', 'rejected']
 export const taskEvents = [
   z.object({
     type: z.literal('task.submitted'),
-    task: taskSchema,
+    // Logs of 0.1.0 may name a port that cannot exist.
+    task: taskSchema.extend({ domains: z.array(z.string()).optional() }),
     terms: termsSchema,
     /** The repository's URL held credentials. They are kept apart, and `task.repo` lacks them. */
     hasCredentials: z.boolean().optional(),
