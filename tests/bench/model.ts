@@ -56,6 +56,7 @@ export async function benchModel() {
     const turn = chat.turns.push(record) - 1;
     const step = chat.commands[turn];
     const command = typeof step === 'function' ? await step() : step;
+    record.command = command;
     const input = command && { ['cmd' in tool.parameters.properties ? 'cmd' : 'command']: command };
     record.sentAt = performance.now();
     if (url.endsWith('/responses')) streamResponse(response, turn, tool, input);
@@ -74,7 +75,7 @@ export async function benchModel() {
         /** From each reply to the next request. Throws unless every command ran, and each echo came back. */
         steps() {
           const lost = commands.findIndex(
-            (command, turn) => !turns[turn + 1]?.result.includes(/^echo (\d+)$/.exec(command)?.[1] ?? ''),
+            (_, turn) => !turns[turn + 1]?.result.includes(/^echo (\d+)$/.exec(turns[turn].command)?.[1] ?? ''),
           );
           if (lost >= 0) throw new Error(`Step ${lost} of ${name} did not run: ${turns[lost + 1]?.result}`);
           return commands.map((_, turn) => turns[turn + 1].arrivedAt - turns[turn].sentAt);
