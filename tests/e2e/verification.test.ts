@@ -268,6 +268,15 @@ t.test('a secret that only the baseline prints is told of after a pause too', as
   t.has(await stack.decide(await stack.settled(id), 'approve'), { escalation: { trigger: 'secret' } });
 });
 
+t.test('a secret of the baseline that one task has settled is told of in the next', async (t) => {
+  const checks = { test: '[ -f README.md ] || echo "$TOKEN"' };
+  const task = { repo: makeRepo().path, task: t.name, kind: 'docs', secrets: ['TOKEN'], checks };
+  const first = await stack.run({ ...task, steps: [sh('echo "$TOKEN"'), create('README.md', '# Adding\n')] });
+  t.has(await stack.decide(first, 'approve'), { status: 'succeeded' });
+  const second = await stack.run({ ...task, steps: [create('README.md', '# Sums\n')] });
+  t.has(second, { escalation: { trigger: 'secret' } });
+});
+
 for (const [name, files, steps, reason] of [
   [
     'a syntax error in an untested file',
