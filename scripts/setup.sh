@@ -33,9 +33,11 @@ link_node_on_path() {
   unset IFS
 }
 
+get_node() { sh scripts/setup/conda.sh node nodejs=24; }
+
 is_node_24 "$tools/bin/node" || link_node_on_path || true
 if ! is_node_24 "$tools/bin/node"; then
-  sh scripts/setup/conda.sh node nodejs=24 ||
+  get_node || get_node ||
     stop "Node 24 is needed, and it could not be had from conda-forge (which takes micromamba, mamba or conda). Put it on PATH, for example with: nvm install 24"
   for program in npm npx node; do ln -sf "../node/bin/$program" "$tools/bin/$program"; done
 fi

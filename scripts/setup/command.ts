@@ -1,5 +1,8 @@
 import { type ExecFileOptions, execFile } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
+
+const RETRY_AFTER_MS = 3000;
 
 /** A failure whose message holds the remedy. */
 export class SetupError extends Error {}
@@ -25,7 +28,7 @@ export function causeOf(error: unknown): string {
 export function twice<T>(attempt: () => Promise<T>): Promise<T> {
   return attempt().catch((error) => {
     say(`that failed (${causeOf(error)}); trying once more`);
-    return attempt();
+    return delay(RETRY_AFTER_MS).then(attempt);
   });
 }
 

@@ -53,7 +53,15 @@ export interface Unpacking {
 }
 
 /** Unpacks packages into `target` without installing them. */
-export async function unpackDebian(target: string, { packages, suite, withDependencies }: Unpacking): Promise<void> {
+export function unpackDebian(target: string, unpacking: Unpacking): Promise<void> {
+  return unpack(target, unpacking).catch((error) => {
+    // The lists may be what failed, so another try gets them anew.
+    configs.delete(unpacking.suite);
+    throw error;
+  });
+}
+
+async function unpack(target: string, { packages, suite, withDependencies }: Unpacking): Promise<void> {
   if (!configs.has(suite)) configs.set(suite, privateApt(suite));
   const apt = ['-c', (await configs.get(suite)) as string, '-qq'];
   const wanted = new Set(packages);

@@ -85,13 +85,13 @@ async function install(packages: string[]): Promise<void> {
   const missing = packages.filter((_, index) => !states[index]?.includes('install ok installed'));
   if (missing.length === 0) return;
   say(`installing ${missing.join(', ')} with apt`);
-  await run('apt-get', ['-qq', 'update']).catch(() => {});
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  await twice(() => run('apt-get', ['-qq', 'install', '--no-install-recommends', ...missing], { env })).catch(
-    (error) => {
-      throw new SetupError(`apt failed (${causeOf(error)}). Run: sudo apt-get install ${missing.join(' ')}`);
-    },
-  );
+  await twice(async () => {
+    await run('apt-get', ['-qq', 'update']).catch(() => {});
+    await run('apt-get', ['-qq', 'install', '--no-install-recommends', ...missing], { env });
+  }).catch((error) => {
+    throw new SetupError(`apt failed (${causeOf(error)}). Run: sudo apt-get install ${missing.join(' ')}`);
+  });
 }
 
 /** A tool that cannot be had is named, and its tests are skipped, which under CI=true is a failure. */

@@ -7,7 +7,7 @@ import { testEnvironment } from './environment.ts';
 
 /** Each file's whole output is kept here. */
 const OUTPUT = path.join(ROOT, '.tap');
-const FILE_SECONDS = 900;
+const FILE_SECONDS = 1800;
 const LINES_SHOWN = 300;
 
 export interface Outcome {

@@ -10,7 +10,8 @@ build() { docker build --quiet "$@" >"$work/log" 2>&1 || { cat "$work/log" >&2; 
 options=(--build-arg "BASE=${TEST_BASE_IMAGE:-localhost/opav-base}")
 browser=()
 if [ -z "${TEST_BASE_IMAGE:-}" ]; then
-  base=$(tests/rigs/base-image.sh $(grep -ohP '^ARG PACKAGES="\K[^"]+' deploy/*.Dockerfile | tr ' ' '\n' | sort -u))
+  packages=$(grep -ohP '^ARG PACKAGES="\K[^"]+' deploy/*.Dockerfile | tr ' ' '\n' | sort -u)
+  base=$(tests/rigs/base-image.sh $packages || tests/rigs/base-image.sh $packages)
   made=localhost/opav-base:$(basename "$base" .tar)
   docker inspect "$made" >/dev/null 2>&1 || docker import "$base" "$made" >/dev/null
   docker tag "$made" localhost/opav-base
