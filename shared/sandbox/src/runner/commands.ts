@@ -80,9 +80,8 @@ export class Commands {
     const stamp = Math.max(this.#lastStamp + 1, uptime() + CLOCK_TICK_MS);
     this.#lastStamp = stamp;
     const launcher = this.#launchers.take(stamp);
-    const exited = launcher.run(this.#prelude(run, stamp), run.script);
-    if (run.hasInput) lane.pipe(launcher.input).once('close', () => lane.resume());
-    else lane.resume();
+    const exited = launcher.run(this.#prelude(run, stamp), run.script, run.hasInput ? lane : undefined);
+    if (!run.hasInput) lane.resume();
     lane.cork();
     const gathering = setTimeout(() => lane.uncork(), GATHER_MS);
     launcher.stdout.sendTo(lane, run.maxOutputBytes);

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import * as fs from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
 import { shellQuote } from '@opav/protocol';
 import { findProgram } from '../find-program.ts';
 import { stampCommand } from '../process-table.ts';
@@ -19,9 +20,12 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  * during the wait, which would otherwise end when a shell is merely stopped. So a shell holds back until a byte on
  * descriptor 6 says that it is off. (The kernel hangs up a group that is left behind with a stopped member.) The output
  * pipes are opened anew each time, since a command may have made them non-blocking.
+ *
+ * First it makes the pipe for input, and says so with an empty line. With a FIFO in its place, opening `/dev/stdin`
+ * after the input has ended would block.
  */
 const LOOP = [
-  `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; while :; do`,
+  `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; exec < <(:) || exit; echo >&3; while :; do`,
   `set -m; (set +m --; read -N1 -u6 opav && ${SHELL_STUB}) >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- 7>&- &`,
   'set +m; echo >&7; wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
 ].join(' ');
@@ -40,31 +44,32 @@ const BECOME_BASH = forShell(`SHLVL=0 exec "$BASH" -c '${SHELL_STUB}' bash`);
  * come over a socket, which unlike a pipe no command can open through `/proc` to run one under that stamp.
  */
 export class Launcher {
-  readonly input: Socket;
   readonly stdout: Output;
   readonly stderr: Output;
   readonly stamp: number;
   readonly process: ChildProcess;
   isOpen = true;
   readonly #control: Socket;
+  readonly #inputPipe = Promise.withResolvers<void>();
+  #input: Socket | undefined;
   #shell: PromiseWithResolvers<number> | undefined;
 
   constructor(env: Record<string, string>, stamp: number) {
     this.stamp = stamp;
-    const [input, stdout, stderr] = [openPipe('reads'), openPipe('writes'), openPipe('writes')];
-    const go = openPipe('reads');
+    const [stdout, stderr, go] = [openPipe('writes'), openPipe('writes'), openPipe('reads')];
     this.process = spawn(BASH, ['-c', LOOP, 'bash', `${stamp}`], {
       cwd: '/',
       env,
-      stdio: [input.theirs, 'ignore', 'ignore', 'pipe', stdout.theirs, stderr.theirs, go.theirs, go.ours],
+      stdio: ['ignore', 'ignore', 'ignore', 'pipe', stdout.theirs, stderr.theirs, go.theirs, go.ours],
       detached: true,
     });
-    for (const { theirs } of [input, stdout, stderr, go]) closeSync(theirs);
-    closeSync(go.ours);
-    this.input = new Socket({ fd: input.ours, readable: false, writable: true }).on('error', () => {});
+    for (const descriptor of [stdout.theirs, stderr.theirs, go.theirs, go.ours]) fs.closeSync(descriptor);
     [this.stdout, this.stderr] = [new Output(stdout.ours), new Output(stderr.ours)];
     this.#control = (this.process.stdio[3] as Socket).on('error', () => {});
-    this.#control.on('data', (line) => this.#ended(Number.parseInt(`${line}`, 10)));
+    this.#control.on('data', (lines) => {
+      this.#inputPipe.resolve();
+      if (`${lines}`.trim()) this.#ended(Number(`${lines}`));
+    });
     this.process.on('error', (error) => {
       this.#shell?.reject(error);
       this.close();
@@ -76,10 +81,12 @@ export class Launcher {
   }
 
   /** Gives the waiting shell a script and what must come before it, and resolves to its exit status. */
-  run(prelude: string, script: string): Promise<number> {
+  run(prelude: string, script: string, input?: Readable): Promise<number> {
     this.#shell = Promise.withResolvers();
     const whole = forShell(`exec 3>&- 6<&-; ${prelude}; eval -- ${shellQuote(script)}`);
-    this.#control.write(COULD_TELL.test(script) ? BECOME_BASH + whole : whole);
+    const send = () => this.#control.write(COULD_TELL.test(script) ? BECOME_BASH + whole : whole);
+    if (input) this.#connect(input).then(send, () => this.kill());
+    else send();
     return this.#shell.promise;
   }
 
@@ -91,7 +98,7 @@ export class Launcher {
   /** The launcher then exits, and so does a shell that is still waiting. */
   close(): void {
     this.isOpen = false;
-    this.input.destroy();
+    this.#input?.destroy();
     this.#control.destroy();
   }
 
@@ -99,6 +106,15 @@ export class Launcher {
   kill(): void {
     this.process.kill('SIGKILL');
     this.close();
+  }
+
+  /** It fails only if the launcher has died. */
+  async #connect(input: Readable): Promise<void> {
+    await this.#inputPipe.promise;
+    if (!this.isOpen) return;
+    const fd = fs.openSync(`/proc/${this.process.pid}/fd/0`, fs.constants.O_WRONLY | fs.constants.O_NONBLOCK);
+    this.#input = new Socket({ fd, readable: false, writable: true }).on('error', () => {});
+    input.pipe(this.#input).once('close', () => input.resume());
   }
 
   #ended(status: number): void {

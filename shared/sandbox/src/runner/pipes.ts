@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 
 const O_PATH = 0o10000000;
-const BATCH = 32;
+const BATCH = 24;
 const unused: number[] = [];
 
 function refill(): void {

@@ -72,6 +72,12 @@ export function commands(t, { sandbox }) {
     t.equal(await said(sandbox, 'head -c 2', { input: Buffer.alloc(5 << 20, 'a') }), 'aa', 'input may go unread');
   });
 
+  t.test('input can be opened by its name after it has ended', async (t) => {
+    const late = 'cat >/dev/null; cat /dev/stdin; echo ended';
+    t.equal(await said(sandbox, late, { input: 'x', signal: AbortSignal.timeout(60_000) }), 'ended');
+    t.equal(await said(sandbox, 'cat /dev/stdin', { input: '1 2' }), '1 2');
+  });
+
   t.test('a script arrives as it was written', async (t) => {
     const text =
       `${String.fromCharCode(...Array.from({ length: 300 }, (_, code) => code + 1))} 語😀 \\x41 \\c %s\n`.repeat(300);
