@@ -100,6 +100,30 @@ t.test('a setback fails the task only when it keeps coming back', async (t) => {
   t.equal(executor.held.length, 4);
 });
 
+t.test('a first setback does not fail a task whose earlier holders died', async (t) => {
+  const { queue, replica } = await setUp(t);
+  const log = await queue('battered');
+  for (let crash = 0; crash < 3; crash++) await log.append({ type: 'task.claimed', service: 'executor' });
+  const mishaps = [new Setback('It was killed')];
+  const work = async () => mishaps.length > 0 && Promise.reject(mishaps.pop());
+  const executor = await replica('executor', { work });
+  t.equal((await executor.holding(2)).log.state.ended, undefined);
+});
+
+t.test('tries that came before some progress do not count against a later fault', async (t) => {
+  const { queue, replica } = await setUp(t);
+  const log = await queue('recovered');
+  for (let crash = 0; crash < 9; crash++) await log.append({ type: 'task.claimed', service: 'executor' });
+  const mishaps = [new Error('The disk hiccuped')];
+  async function work(held) {
+    if (mishaps.length === 0) return;
+    await held.append({ type: 'task.kept', service: 'executor' });
+    throw mishaps.pop();
+  }
+  const executor = await replica('executor', { work });
+  t.equal((await executor.holding(2)).log.state.ended, undefined);
+});
+
 t.test('a task that finds no room waits, more often than any error is tried', async (t) => {
   const { queue, replica } = await setUp(t);
   const executor = await replica('executor', { work: () => Promise.reject(new NoRoom('The quota is full')) });
