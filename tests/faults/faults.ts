@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { eventually } from '../support/wait.ts';
 import { sandboxesOf } from './machine.ts';
@@ -28,7 +28,11 @@ const freeze = ({ process }, ms) =>
     () => process.kill('SIGCONT'),
   );
 const restart = (signal) => (replica, ms) => during(() => stop(replica, signal), ms, replica.start);
-const wipe = ({ disk }) => rmSync(`${disk.path}/home`, { recursive: true, force: true, maxRetries: 20 });
+/** Node's `rmSync` stops halfway, without an error, when a service renames a file under it. */
+function wipe({ disk }) {
+  for (let tries = 0; tries < 20; tries++) if (spawnSync('rm', ['-rf', `${disk.path}/home`]).status === 0) return;
+  throw new Error(`${disk.path} cannot be wiped`);
+}
 const outage = (name) => ({
   targets: () => [name],
   inject: (_, ms, world) =>
