@@ -93,7 +93,7 @@ export class Stint implements AsyncDisposable {
     const { state } = this.log;
     this.#mirror ??= bus.repos
       .urlOf(state)
-      .then(async (url) => (await openMirror(url, env, this.signal)).under(submission(state).terms.repos));
+      .then(async (url) => (await openMirror(url, env, this.signal)).forTask(state));
     return this.#mirror;
   }
 

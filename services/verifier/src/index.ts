@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { holdTasks, type Service, type TaskLog, watchdogAlive } from '@opav/bus';
 import { type Cache, environmentOf, openCache } from '@opav/checks';
-import { readSettings, submission } from '@opav/protocol';
+import { readSettings } from '@opav/protocol';
 import { keepExpiring, openMirror } from '@opav/repo';
 import { Redactor } from '@opav/rules';
 import { connectSandboxes, type Sandboxes, taskSecrets } from '@opav/sandbox';
@@ -45,7 +45,7 @@ async function jobFor({ service, sandboxes, cache, slots }: Shared, log: TaskLog
   const secrets = taskSecrets(log.state, service.env);
   const redactor = new Redactor(secrets);
   const url = await service.bus.repos.urlOf(log.state);
-  const mirror = (await openMirror(url, service.env, signal)).under(submission(log.state).terms.repos);
+  const mirror = (await openMirror(url, service.env, signal)).forTask(log.state);
   const claims = log.events.filter((event) => event.type === 'task.claimed' && event.service === 'verifier');
   if (claims.length > 1) await sandboxes.destroyAll(log.id, 'verify');
   return {

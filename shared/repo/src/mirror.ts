@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, renameSync, statSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Environment, opavHome } from '@opav/protocol';
+import { type Environment, opavHome, submission, type TaskState } from '@opav/protocol';
 import { complaint, type GitResult, lines, runGit } from './git.ts';
 import { operatorCall, operatorEnvironment, resolveSource, type Source } from './source.ts';
 
@@ -12,6 +12,8 @@ interface Opening {
   signal: AbortSignal | undefined;
   /** The patterns of the repositories that the operator's access may be used for. Without them, any. */
   policy?: readonly string[] | undefined;
+  /** The source has answered before, if only to another replica. */
+  hasAnswered?: boolean;
   /** Tells the folder that was opened from one that has been built in its place since. */
   birth: string | undefined;
 }
@@ -41,6 +43,19 @@ export class Mirror {
 
   under(policy: Opening['policy']): Mirror {
     return new Mirror({ ...this.#opening, policy });
+  }
+
+  /** The same mirror, under what a task's log says of its repository. */
+  forTask(state: TaskState): Mirror {
+    return new Mirror({
+      ...this.#opening,
+      policy: submission(state).terms.repos,
+      hasAnswered: Boolean(state.baseCommit),
+    });
+  }
+
+  get hasAnswered(): boolean {
+    return this.#opening.hasAnswered || existsSync(join(this.dir, 'refs/pinned'));
   }
 
   get isLost(): boolean {
@@ -124,6 +139,7 @@ async function create(dir: string, source: Source, env: Environment, signal: Abo
   const cwd = mirrorsFolder(env);
   await mkdir(cwd, { recursive: true, mode: 0o700 });
   const draft = await mkdtemp(`${dir}-`);
+  const remains = `${draft}-remains`;
   const call = { cwd, env: operatorEnvironment(env), signal };
   const bare = ['--quiet', '--bare', '--template='];
   try {
@@ -133,11 +149,12 @@ async function create(dir: string, source: Source, env: Environment, signal: Abo
       source.kind === 'local' && !borrows && (await runGit(['clone', ...bare, source.identity, draft], call));
     const made = linked && linked.exitCode === 0 ? linked : await runGit(['init', ...bare, draft], call);
     if (made.exitCode !== 0) throw new Error(`Cannot create a mirror in ${cwd}: ${complaint(made.stderr)}`);
-    if (existsSync(dir) && !isWhole(dir)) await rm(dir, { recursive: true, force: true });
+    // Deleted in place, it could take with it part of a mirror that another task has just put there.
+    if (existsSync(dir) && !isWhole(dir)) renameSync(dir, remains);
     await rename(draft, dir);
   } catch (error) {
     if (!isWhole(dir)) throw error;
   } finally {
-    await rm(draft, { recursive: true, force: true });
+    for (const folder of [draft, remains]) await rm(folder, { recursive: true, force: true });
   }
 }

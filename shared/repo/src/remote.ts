@@ -1,5 +1,4 @@
-import { existsSync, statfsSync } from 'node:fs';
-import { join } from 'node:path';
+import { statfsSync } from 'node:fs';
 import { OpavError, Setback } from '@opav/protocol';
 import { type Credential, credentialFor } from './credentials.ts';
 import { complaint, type GitResult, runGit } from './git.ts';
@@ -27,8 +26,8 @@ const CONFIG = [
 
 /** Runs a git command that talks to the mirror's source, and outlasts an outage. Other failures are the caller's. */
 export function callSource(mirror: Mirror, args: string[]): Promise<GitResult> {
-  const known = existsSync(join(mirror.dir, 'refs/pinned'));
-  return outlast(mirror.source.name, known ? PATIENCE_MS.known : PATIENCE_MS.stranger, mirror.signal, async () => {
+  const patienceMs = mirror.hasAnswered ? PATIENCE_MS.known : PATIENCE_MS.stranger;
+  return outlast(mirror.source.name, patienceMs, mirror.signal, async () => {
     const result = mirror.unlessLost(await callOnce(mirror, args));
     // Git does not always name this cause, and may blame the source.
     if (result.exitCode !== 0 && statfsSync(mirror.dir).bavail === 0) {

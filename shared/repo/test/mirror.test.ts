@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fold } from '@opav/protocol';
 import t from 'tap';
 import { serveRepo } from '../../../tests/support/git-server.ts';
+import { submitted } from '../../../tests/support/in-process.ts';
 import { makeRepo } from '../../../tests/support/repo.ts';
 import { scratch } from '../../../tests/support/scratch.ts';
 import {
@@ -10,6 +12,7 @@ import {
   diffStat,
   diffText,
   filesContaining,
+  hearingOutages,
   isAncestor,
   openMirror,
   pin,
@@ -147,6 +150,20 @@ t.test('a remote that is down for a while is waited for', async (t) => {
   const { mirror, commit } = await pinned((await serveRepo(t, repo.path, { intercept })).url);
   failures = 2;
   t.equal(await deliver(mirror, { branch: 'devin/a', commit }), 'delivered');
+});
+
+t.test("a new mirror has the whole patience with a remote that has answered its task's last holder", async (t) => {
+  const { url } = await serveRepo(t, makeRepo().path, { intercept: (_, response) => response.writeHead(503).end() });
+  async function noticeFor(baseCommit) {
+    const stop = new AbortController();
+    const mirror = (await openMirror(url, newHome(), stop.signal)).forTask({ ...fold('a', [submitted()]), baseCommit });
+    await hearingOutages(
+      (notice) => stop.abort(notice),
+      () => pin(mirror, undefined),
+    ).catch(() => {});
+    return stop.signal.reason;
+  }
+  t.match(await Promise.all([undefined, 'c0ffee'].map(noticeFor)), [/for up to 20s$/, /for up to 15m/]);
 });
 
 t.test('a token is read when it is used, goes to its own host alone, and is written nowhere', async (t) => {
