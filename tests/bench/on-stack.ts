@@ -18,6 +18,11 @@ export async function benchStack(t, model, env = {}) {
   return Object.assign(stack, { sample, play });
 }
 
+let repositories = 0;
+
+/** One of which no stack has a mirror or anything cached, as each run of a peer gets. */
+export const newRepo = () => makeRepo({ ...SAMPLE, 'README.md': `Sample ${++repositories}\n` }).path;
+
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 export async function inTurn(count, work) {

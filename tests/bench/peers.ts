@@ -2,12 +2,14 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { eventually } from '../support/wait.ts';
 import { echoes, prepareRun } from './agents.ts';
 import { agentProcesses, figure, median, timed } from './figures.ts';
-import { benchStack, inTurn, times } from './on-stack.ts';
+import { benchStack, inTurn, newRepo, times } from './on-stack.ts';
 
 const ROUNDS = 5;
 const THINKING_MS = 2500;
 const AGENTS = ['codex', 'pi', 'opav'];
 const idle = () => eventually('the agents to stop', () => agentProcesses().length === 0);
+
+const reposOn = (stack) => Object.entries({ 'new repository': newRepo, 'known repository': () => stack.sample });
 
 /** The agents take turns, and each starts with nothing running. A first round, not counted, fills their homes. */
 async function coldRuns(model, work, rounds) {
@@ -37,26 +39,36 @@ export const peers = (work) => async (t, model) => {
   const first = of('launch to first request', (run) => run.firstMs, 'ms');
 
   const stack = await benchStack(t, model);
-  const warm = (await inTurn(ROUNDS + 1, () => stack.play(work.commands, { kind: work.kind }))).slice(1);
-  const publishMs = median(warm.map((run) => run.firstMs));
-  figure('running stack: a step', median(warm.map(({ steps }) => median(steps))), 'ms');
-  figure('running stack: a whole run', median(warm.map((run) => run.wholeMs)), 'ms');
-  figure('running stack: publish to first request', publishMs, 'ms');
-  figure("running stack: publish to first request, over Codex's launch", publishMs / first.codex, '', 0.5);
+  for (const [name, repoOf] of reposOn(stack)) {
+    const play = () => stack.play(work.commands, { repo: repoOf(), kind: work.kind });
+    const warm = (await inTurn(ROUNDS + 1, play)).slice(1);
+    const publishMs = median(warm.map((run) => run.firstMs));
+    figure(`running stack, ${name}: a step`, median(warm.map(({ steps }) => median(steps))), 'ms');
+    figure(`running stack, ${name}: a whole run`, median(warm.map((run) => run.wholeMs)), 'ms');
+    figure(`running stack, ${name}: publish to first request`, publishMs, 'ms');
+    figure(`running stack, ${name}: that over Codex's launch`, publishMs / first.codex, '', 0.5);
+  }
 };
 
 /** Eight runs of 50 steps at once, beside eight of pi. */
 export const eight = (work) => async (t, model) => {
   const stack = await benchStack(t, model);
+  async function onStack(repoOf) {
+    const repos = times(8, repoOf);
+    return timed(() => Promise.all(repos.map((repo) => stack.play(work.commands, { repo, kind: work.kind }))));
+  }
   const rounds = await inTurn(4, async () => {
     const runs = times(8, (seat) => prepareRun('pi', model, work, seat));
-    const pi = await timed(() => Promise.all(runs.map((run) => run())));
-    return { pi, opav: await timed(() => Promise.all(times(8, () => stack.play(work.commands, { kind: work.kind })))) };
+    const round = { pi: await timed(() => Promise.all(runs.map((run) => run()))) };
+    for (const [name, repoOf] of reposOn(stack)) round[name] = await onStack(repoOf);
+    return round;
   });
-  const [pi, opav] = ['pi', 'opav'].map((agent) => median(rounds.slice(1).map((round) => round[agent])));
-  figure('pi', pi, 'ms');
-  figure('opav', opav, 'ms');
-  figure('opav over pi', opav / pi, '', 0.5);
+  const of = (name) => median(rounds.slice(1).map((round) => round[name]));
+  figure('pi', of('pi'), 'ms');
+  for (const [name] of reposOn(stack)) {
+    figure(`opav, ${name}`, of(name), 'ms');
+    figure(`opav, ${name}, over pi`, of(name) / of('pi'), '', 0.5);
+  }
 };
 
 /** Steps that print 50 MB: of digits, which are the easiest to search for secrets, and of a listing of files. */

@@ -18,19 +18,22 @@ export async function growth(t, model) {
   const large = makeRepo({ ...SAMPLE, ...Object.fromEntries(files) }).path;
   const commands = [...echoes(60), ...times(20, (index) => `echo '# ${index}' >> add.sh`)];
   const quiet = {};
-  for (const [name, repo] of Object.entries({ '3 files': stack.sample, '50,000 files': large })) {
-    const runs = await inTurn(3, () => stack.play(commands, { repo, kind: 'chore' }));
+  for (const [name, repo] of Object.entries({ '3 files': makeRepo(SAMPLE).path, '50,000 files': large })) {
+    const [first, ...runs] = await inTurn(4, () => stack.play(commands, { repo, kind: 'chore' }));
+    const startOf = (run) => run.firstMs + run.steps[0];
     quiet[name] = median(runs.flatMap(({ steps }) => steps.slice(10, 60)));
-    figure(
-      `${name}: publish to the end of the first step`,
-      median(runs.map((run) => run.firstMs + run.steps[0])),
-      'ms',
-    );
+    figure(`${name}: publish to the end of step 1, first task`, startOf(first), 'ms');
+    figure(`${name}: publish to the end of step 1, later tasks`, median(runs.map(startOf)), 'ms');
     figure(`${name}: a step that writes nothing`, quiet[name], 'ms');
     figure(`${name}: a step that edits`, median(runs.flatMap(({ steps }) => steps.slice(60))), 'ms');
   }
   figure('a step that writes nothing, large over small', quiet['50,000 files'] / quiet['3 files'], '', 2);
 }
+
+/** A command's limit on file locks is when it began, in milliseconds since boot, rounded up to the next 10. */
+const OVERDUE = 'mkfifo /tmp/alive; ulimit -x >/tmp/began; sleep 600 1<>/tmp/alive &';
+/** A younger command sees that one die. */
+const WITNESS = `read -r </tmp/alive; read -r now _ </proc/uptime; echo "lived $((\${now/./}0 + 10 - $(</tmp/began))) ms"`;
 
 /** 100 tasks at once: their memory, and how late the watchdog is for each one's overdue command. */
 export async function hundred(t, model) {
@@ -48,11 +51,11 @@ export async function hundred(t, model) {
   figure('memory for each further task', (all.held - one.held) / 99, 'MiB', 25);
   figure('100 tasks of 21 steps, all succeeded', all.wholeMs / 1000, 's');
 
-  const overdue = barrier(100, () => {}, 'sleep 600');
   const limits = { processSeconds: 20 };
-  const runs = await Promise.all(times(100, () => stack.play(['true', overdue], { limits, kind: 'chore' })));
-  const kills = runs.map(({ events }) => events.find(({ type }) => type === 'process.killed'));
-  const late = kills.map((kill) => (kill.ageSeconds - kill.limitSeconds) * 1000);
+  const commands = ['true', barrier(100, () => {}, OVERDUE), () => delay(5000, WITNESS)];
+  const runs = await Promise.all(times(100, () => stack.play(commands, { limits, kind: 'chore' })));
+  const late = runs.map(({ turns }) => /lived (\d+) ms/.exec(turns.at(-1).result)[1] - limits.processSeconds * 1000);
+  if (Math.min(...late) < 0) throw new Error(`A command was killed ${-Math.min(...late)} ms early`);
   figure('a kill is late by, median', median(late), 'ms');
   figure('a kill is late by, 99th percentile', quantile(late, 0.99), 'ms', 250);
 }

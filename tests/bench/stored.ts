@@ -1,6 +1,8 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
 import { fold } from '@opav/protocol';
 import { openChromium } from '../support/chromium.ts';
-import { taskFile } from '../support/local.ts';
+import { localOpav, taskFile } from '../support/local.ts';
 import { eventually } from '../support/wait.ts';
 import { mending } from './agents.ts';
 import { figure, median, timed } from './figures.ts';
@@ -37,6 +39,7 @@ async function timeCommands(stack, long, short) {
   const time = async (name, ...args) =>
     figure(`opav ${name}`, median(await inTurn(ROUNDS, () => timed(() => opav(...args)))), 'ms');
   for (const command of ['--version', 'list', 'escalations', 'doctor']) await time(command, command);
+  await time('schema', 'schema', 'task');
   await time('status, a short task', 'status', short);
   for (const command of ['status', 'logs', 'wait', 'diff', 'export'])
     await time(`${command}, the long task`, command, long);
@@ -47,6 +50,43 @@ async function timeCommands(stack, long, short) {
   const { escalation } = await stack.settled('asking');
   figure('opav approve', await timed(() => opav('approve', escalation.id)), 'ms');
   figure('opav cancel', await timed(() => opav('cancel', 'asking')), 'ms');
+
+  const denied = await stack.run({ repo: stack.sample, task: 'Ask', steps });
+  figure('opav deny', await timed(() => opav('deny', denied.escalation.id)), 'ms');
+  const tell = async () => {
+    figure('opav tell', await timed(() => opav('tell', 'told', 'Be brief')), 'ms');
+    return 'true';
+  };
+  await stack.play([tell, 'true'], { id: 'told', kind: 'chore' });
+  await time('run, one step', 'run', '--file', oneStep(stack));
+}
+
+const oneStep = ({ sample }) =>
+  taskFile({ repo: sample, task: 'Look', kind: 'chore', steps: [{ action: 'shell', command: 'true' }] });
+
+/** Each command starts the local stack: on an empty home, and on one that holds all that `stack` has stored. */
+async function timeColdStarts(t, stack) {
+  await Promise.all(stack.processes.map((service) => service.stop()));
+  await stack.nats.kill();
+  const [empty, full] = [localOpav(t), localOpav(t)];
+  cpSync(join(stack.nats.dir, 'jetstream'), join(full.home, 'nats/jetstream'), { recursive: true });
+  async function cold(local, args) {
+    const startedAt = performance.now();
+    const child = local.start(args);
+    await (args[0] === 'up' ? child.printed(/is ready/) : child.exited);
+    const ms = performance.now() - startedAt;
+    if (args[0] === 'up') child.kill('SIGINT');
+    else if ((await child.exited) !== 0) throw new Error(`opav ${args[0]} failed: ${child.stderr}`);
+    await local.stopped();
+    return ms;
+  }
+  if ((await full.json(['list'])).lines.length < TASKS) throw new Error('The local stack lacks the stored tasks');
+  await full.stopped();
+  for (const args of [['up'], ['list'], ['run', '--file', oneStep(stack)], ['demo']]) {
+    for (const [name, local] of Object.entries({ empty, full })) {
+      figure(`opav ${args[0]}, cold, ${name} home`, median(await inTurn(ROUNDS, () => cold(local, args))), 'ms');
+    }
+  }
 }
 
 async function timeConsole(t, stack, long) {
@@ -78,4 +118,5 @@ export async function stored(t, model) {
   await storeCopies(stack, short.events);
   await timeCommands(stack, long.id, short.id);
   await timeConsole(t, stack, long.id);
+  await timeColdStarts(t, stack);
 }
