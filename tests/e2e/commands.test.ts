@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import t from 'tap';
-import { cleanEnv } from '../support/child.ts';
+import { cleanEnv, startChild } from '../support/child.ts';
 import { localOpav, taskFile } from '../support/local.ts';
 import { call, edit, finish, plan, scriptedModel, shell } from '../support/model.ts';
 import { FIX, makeRepo } from '../support/repo.ts';
@@ -53,6 +53,20 @@ t.test('a failed task exits 1, and its diff applies', async (t) => {
   t.match(stdout, /opav diff fails/);
   repo.git('apply', taskFile((await opav.run(['diff', 'fails'])).stdout, 'work.diff'));
   t.equal(repo.git('diff', '--numstat'), '1\t1\tadd.js');
+});
+
+t.test('output that cannot be written is no success', async (t) => {
+  const inShell = (script) => startChild('bash', ['-o', 'pipefail', '-c', script, OPAV], { env: opav.env }).done;
+  t.match(await inShell('"$0" schema task >/dev/full'), {
+    status: 1,
+    stderr: /Cannot write to standard output.*ENOSPC/,
+  });
+  const unread = 'exec > >(:); wait $!; "$0"';
+  t.match(await inShell(`${unread} schema task`), { status: 0 });
+  const steps = [{ action: 'shell', command: 'tail -f /dev/null' }];
+  await opav.run(['submit', '--file', taskFile({ id: 'unread', repo: makeRepo().path, task: 'Wait', steps })]);
+  t.match(await inShell(`${unread} wait unread --json`), { status: 141 });
+  await opav.run(['cancel', 'unread']);
 });
 
 t.test('a dirty work tree is left out unless asked for, and is never touched', async (t) => {

@@ -4,7 +4,7 @@ import { diff, escalations, exportRecord, list, logs, status } from './commands/
 import { demo, run, submit, wait } from './commands/run.ts';
 import { cancel, decide, tell } from './commands/steer.ts';
 import { up } from './commands/up.ts';
-import { EXIT, exit, reportFailure } from './failure.ts';
+import { EXIT, exit, exitUnprinted, reportFailure } from './failure.ts';
 import { note, print } from './view/terminal.ts';
 
 declare const OPAV_VERSION: string;
@@ -71,8 +71,9 @@ define('doctor', 'check the tools, the sandbox, NATS and the model settings', as
   (await import('./commands/doctor.ts')).doctor(options),
 );
 
-// The reader of a pipe, such as `head`, has seen enough.
-process.stdout.on('error', () => process.exit(0));
+// A reader such as `head` may have seen enough, but 0 from these commands would say that their task has succeeded.
+const tellsOutcome = () => ['run', 'demo', 'wait'].includes(program.args[0] ?? '');
+process.stdout.on('error', (error) => exitUnprinted(error, tellsOutcome() ? EXIT.unread : 0));
 
 function statusAfter(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT.badInput;
