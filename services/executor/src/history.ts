@@ -45,6 +45,9 @@ export class History {
         this.#seenByModel = event.seen;
         this.failedEdits.clear();
         break;
+      case 'model.compacted':
+        this.guidesShown.clear();
+        break;
       case 'step.supplied':
         this.#calls = [event.call];
         break;

@@ -4,6 +4,7 @@ import { parseCalls } from '../src/calls.ts';
 import { chooseCut } from '../src/conversation/compaction.ts';
 import { History, toolCall } from './history.ts';
 
+const AT = '2027-01-01T00:00:00Z';
 const shell = (command: string) => toolCall('shell', { command });
 const text = (prompt: unknown) => JSON.stringify(prompt);
 
@@ -97,4 +98,24 @@ t.test('the plan, the open failures and old failures outlive a summary', async (
   for (const kept of ['Mend the sum', 'Swap the sign', 'parses dates', 'expected 3', 'no test proves it', 'is in a.js'])
     t.match(prompt, kept);
   t.notMatch(prompt, 'lint broke');
+});
+
+t.test("people's messages outlive masking, and a summary after it", async (t) => {
+  const history = new History();
+  for (const [call, message] of [
+    [toolCall('ask', { question: 'Which table?' }), `${'As you like. '.repeat(20)}Never drop the old one`],
+    [shell('rm -r /tmp/x'), 'Leave deploy.yml alone'],
+  ]) {
+    const { id } = history.reply([call]).calls[0];
+    const escalation = { id: 'a-e1', task: 'a', trigger: 'question', summary: '?', details: {}, raisedAt: AT };
+    history.add({ type: 'escalation.raised', escalation, covers: [] });
+    history.add({ type: 'escalation.decided', escalation: escalation.id, decision: 'approve', message });
+    history.finish(id, `${'output '.repeat(200)}bulk\n${message}`);
+  }
+  step(history, shell('ls'), 'a.js');
+  for (const cut of [{}, {}, { summary: 'So far' }]) {
+    history.add({ type: 'model.compacted', keepFrom: 2, resultLength: 1000, ...cut });
+    t.match(text(await history.prompt()), /Never drop the old one.*Leave deploy.yml alone/);
+    if (!cut.summary) t.notMatch(text(await history.prompt()), 'bulk');
+  }
 });

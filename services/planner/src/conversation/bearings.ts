@@ -19,12 +19,14 @@ export class Bearings {
     this.#notes.push(note);
   }
 
-  record(action: Action, { outcome, observation }: ActionResult): void {
+  /** `said` is what people have said about the action. */
+  record(action: Action, { outcome, observation }: ActionResult, said: string): void {
     if (action.action === 'plan' && outcome === 'ok')
       this.#plan = action.steps.map(({ action, purpose }, index) => `${index + 1}. ${action}: ${purpose}`).join('\n');
     if (action.action === 'finish') this.#verdict = `finish\n${clip(observation, 2 * FAILURE_LENGTH)}`;
     if (action.action === 'ask' || outcome === 'denied')
       this.keep(clip(`${JSON.stringify(action)}\n${observation}`, 2 * FAILURE_LENGTH));
+    else if (said) this.keep(`${clip(JSON.stringify(action), FAILURE_LENGTH)}\n${said}`);
     if (action.action !== 'shell' || outcome === 'refused') return;
 
     this.#failures.delete(action.command);

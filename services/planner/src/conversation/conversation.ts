@@ -29,6 +29,8 @@ export class Conversation {
   /** The turns that have all their results and have not been dropped. */
   turns: Turn[] = [];
   summary = '';
+  /** The model that wrote the last reply. */
+  model: string | undefined;
   /** The window, in tokens, that the last overflow showed. */
   window = Infinity;
   readonly gauge = new Gauge(PROMPT_BYTES);
@@ -44,6 +46,8 @@ export class Conversation {
   #unheard: { at: number; text: string }[] = [];
   /** Whether the executor tells the model of the decision on the open escalation. */
   #executorRelays = false;
+  /** The messages that it will put into the next result. */
+  #relayed: string[] = [];
   readonly #bearings = new Bearings();
   readonly #loadImage: LoadImage;
 
@@ -96,7 +100,8 @@ export class Conversation {
     if (event.type === 'escalation.raised') this.#executorRelays = Boolean(this.#open) && !event.limit;
     if (event.type === 'escalation.decided') {
       this.idleReplies = 0;
-      if (event.message && !this.#executorRelays) this.#note(notes.told(event.message));
+      if (event.message && this.#executorRelays) this.#relayed.push(notes.told(event.message));
+      else if (event.message) this.#note(notes.told(event.message));
     }
   }
 
@@ -104,7 +109,7 @@ export class Conversation {
     this.#unheard.push({ at: this.seen, text });
   }
 
-  #replied({ seen, content, calls, rejected, truncated, usage }: EventOf<'model.replied'>): void {
+  #replied({ model, seen, content, calls, rejected, truncated, usage }: EventOf<'model.replied'>): void {
     // A note that came while the model was writing was not in its request, so it belongs after this turn.
     const heard = this.#unheard.filter(({ at }) => at < seen).map(({ text }) => text);
     this.#unheard = this.#unheard.slice(heard.length);
@@ -113,6 +118,7 @@ export class Conversation {
       this.#opening = [[...this.#opening, ...heard].join('\n\n')];
       this.#rebuild(bytesOf(heard.splice(0)));
     }
+    this.model = model;
     this.gauge.count(usage);
     this.#latest = undefined;
 
@@ -129,9 +135,10 @@ export class Conversation {
     if (!this.#open || !call) return;
     const png = event.image ? await this.#loadImage?.(event.image) : undefined;
     const text = event.image && !png ? `${event.observation}\n${notes.NO_VISION}` : event.observation;
-    this.#open.turn.results.set(call.id, { text, image: png && Buffer.from(png).toString('base64') });
+    const said = this.#relayed.splice(0).join('\n');
+    this.#open.turn.results.set(call.id, { text, said, image: png && Buffer.from(png).toString('base64') });
     this.#open.calls = this.#open.calls.filter((other) => other !== call);
-    this.#bearings.record(call.action, event);
+    this.#bearings.record(call.action, event, said);
     this.#closeTurn();
   }
 

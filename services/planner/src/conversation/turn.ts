@@ -16,6 +16,8 @@ export interface Result {
   text: string;
   /** A PNG in base64. */
   image?: string;
+  /** What a person said about the call. It is in `text` too, and outlasts masking. */
+  said?: string;
 }
 
 /** An image is billed by its area. This many bytes of text cost about as much as a large screenshot. */
@@ -79,7 +81,8 @@ export function withResults(turn: Turn, change: (result: Result) => Result): Tur
 }
 
 export const masked = (turn: Turn) =>
-  withResults(turn, ({ text }) => {
-    const short = text.length <= MASKED_HEAD + MASKED.length + 1;
-    return { text: short ? text : `${text.slice(0, MASKED_HEAD).toWellFormed()}\n${MASKED}` };
+  withResults(turn, ({ text, said }) => {
+    const rest = said ? `${MASKED}\n${said}` : MASKED;
+    const short = text.length <= MASKED_HEAD + rest.length + 1;
+    return { text: short ? text : `${text.slice(0, MASKED_HEAD).toWellFormed()}\n${rest}`, said };
   });
