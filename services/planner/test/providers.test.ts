@@ -3,7 +3,7 @@ import { serve } from '../../../tests/support/chat-server.ts';
 import { reservePort } from '../../../tests/support/ports.ts';
 import { loadModel } from '../src/model/model.ts';
 import { TOOLS } from '../src/tools.macro.ts';
-import { History, PNG_BASE64 } from './history.ts';
+import { History, PNG_BASE64, toolCall } from './history.ts';
 import { anthropic } from './wire/anthropic.ts';
 import { compatible } from './wire/compatible.ts';
 import { google } from './wire/google.ts';
@@ -166,6 +166,45 @@ t.test('a call ends when its task does', async (t) => {
 t.test('a server that is down is a passing fault', async (t) => {
   const { call } = await connect(t, compatible, { OPAV_MODEL_URL: `http://127.0.0.1:${await reservePort()}/v1` });
   t.match((await call(() => {})).fault, { kind: 'passing', reason: 'ECONNREFUSED' });
+});
+
+t.test('a spending cap, a filter and a request that no minute has room for are told apart', async (t) => {
+  const refusal = (status, message) => [status, { type: 'error', error: { type: 'invalid_request_error', message } }];
+  const { refuse } = await connect(t, anthropic);
+  t.match(await refuse(refusal(400, 'You have reached your specified API usage limits.')), { kind: 'unpaid' });
+  t.match(await refuse(refusal(400, 'Output blocked by content filtering policy')), { kind: 'declined' });
+  const limit = 'for m in organization o on tokens per min (TPM): Limit 30000, Requested 37000';
+  t.match(await refuse(refusal(429, `Request too large ${limit}`)), { kind: 'overflow', window: 30_000 });
+  t.match(await refuse(refusal(429, `Rate limit reached ${limit}`)), { kind: 'passing' });
+});
+
+t.test('a reply that the provider has stopped is a fault with its cause', async (t) => {
+  const { call } = await connect(t, google);
+  const stop = async (finishReason) =>
+    (await call((response) => response.writeHead(200, SSE).end(serverSent([{ candidates: [{ finishReason }] }]))))
+      .fault;
+  t.match(await stop('PROHIBITED_CONTENT'), { kind: 'declined', reason: 'PROHIBITED_CONTENT' });
+  t.match(await stop('MALFORMED_FUNCTION_CALL'), { kind: 'passing', reason: 'MALFORMED_FUNCTION_CALL' });
+});
+
+t.test('reasoning that a server counts only in the total is billed', async (t) => {
+  const { call } = await connect(t, compatible);
+  const usage = { prompt_tokens: 1000, completion_tokens: 50, total_tokens: 6050 };
+  const events = [...compatible.stream(replyOf('')).slice(0, -1), { choices: [], usage }];
+  const { reply } = await call((response) => response.writeHead(200, SSE).end(serverSent(events)));
+  t.has(reply.usage, { input: 1000, output: 5050 });
+});
+
+t.test("Mistral's models get no message from the user straight after a result", async (t) => {
+  async function rolesFor(OPAV_MODEL) {
+    const { history, requests, answer } = await connect(t, compatible, { OPAV_MODEL });
+    history.finish(history.reply([toolCall('shell', { command: 'ls' })]).calls[0].id, 'a.js');
+    history.add({ type: 'task.told', text: 'Be brief' });
+    await answer(replyOf(''));
+    return requests[0].body.messages.slice(3).map(({ role }) => role);
+  }
+  t.same(await rolesFor('compatible/Devstral-Small'), ['tool', 'assistant', 'user']);
+  t.same(await rolesFor('compatible/qwen'), ['tool', 'user']);
 });
 
 t.test('a key that the server quotes is not repeated', async (t) => {

@@ -71,7 +71,7 @@ export async function readModelSettings(env: Environment): Promise<ModelSettings
   const given = readSettings(shape, env);
   const { provider, id } = parseName(given.OPAV_MODEL ?? defaultModel(env));
   const name = `${provider}/${id}`;
-  const url = given.OPAV_MODEL_URL;
+  const url = given.OPAV_MODEL_URL ?? (provider === 'anthropic' ? anthropicUrl(env) : undefined);
   const { key, keyVariable } = keyOf(provider, env);
   if (provider === 'compatible' && !url)
     throw new OpavError(`${name} needs its server's address: set OPAV_MODEL_URL, such as http://127.0.0.1:8080/v1`);
@@ -101,6 +101,10 @@ function parseName(name: string) {
   const slash = name.indexOf('/');
   return { provider: name.slice(0, slash).toLowerCase() as ProviderName, id: name.slice(slash + 1) };
 }
+
+/** Anthropic's own clients take this variable without the version, and others with it. */
+const anthropicUrl = (env: Environment) =>
+  env.ANTHROPIC_BASE_URL?.trim().replace(/(?<=.)(\/v1)?\/*$/, '/v1') || undefined;
 
 function keyOf(provider: ProviderName, env: Environment) {
   const { keys } = PROVIDERS[provider];

@@ -21,6 +21,16 @@ t.test('a stated price wins, and zero is a price', async (t) => {
   t.equal(price({ ...million, cacheRead: 500_000 }), 1.5 + 0.25 + 15);
 });
 
+t.test("Anthropic's base URL is taken with or without its version", async (t) => {
+  for (const tail of ['', '/', '/v1', '/v1/']) {
+    const { url } = await readModelSettings({
+      ANTHROPIC_API_KEY: 'k',
+      ANTHROPIC_BASE_URL: `https://gateway.example/a${tail}`,
+    });
+    t.equal(url, 'https://gateway.example/a/v1');
+  }
+});
+
 t.test('each bad setting gets one line with its remedy', async (t) => {
   const cases = [
     [{}, /No model is set: set ANTHROPIC_API_KEY/],

@@ -1,5 +1,5 @@
 import { type Environment, type ModelSettings, readModelSettings } from '@opav/protocol';
-import { classify, type Fault } from './faults.ts';
+import { classify, type Fault, withheldFault } from './faults.ts';
 import { createFetch } from './http.ts';
 import type { ProviderCall } from './providers/provider.ts';
 import { StreamedReply } from './stream.ts';
@@ -41,7 +41,8 @@ export async function loadModel(env: Environment): Promise<Model> {
       reply = new StreamedReply();
       for await (const part of stream) reply.add(part);
       if (reply.error || !reply.complete) throw reply.error ?? new Error('the stream ended early');
-      return { reply };
+      const fault = request.tools && withheldFault(reply, settings);
+      return fault ? { reply, fault } : { reply };
     } catch (error) {
       signal.throwIfAborted();
       return { reply, fault: classify(stop.signal.reason ?? error, settings) };

@@ -12,6 +12,8 @@ export class StreamedReply {
   length = 0;
   truncated = false;
   complete = false;
+  /** The provider's word for why it withheld the reply, if it did. */
+  withheld: { by: 'filter' | 'fault'; reason: string } | undefined;
   error: unknown;
   readonly #open = new Map<string, Prose>();
 
@@ -41,6 +43,9 @@ export class StreamedReply {
         const { unified, raw } = part.finishReason;
         this.usage = countedUsage(part.usage);
         this.truncated = unified === 'length';
+        if (raw && (unified === 'content-filter' || unified === 'error')) {
+          this.withheld = { by: unified === 'error' ? 'fault' : 'filter', reason: raw };
+        }
         // A stream that merely stops also ends in this part, but without a reason from the provider.
         this.complete = raw !== undefined || !['interrupted', 'error', 'other'].includes(unified);
         break;
@@ -59,10 +64,12 @@ export class StreamedReply {
   }
 }
 
-function countedUsage({ inputTokens, outputTokens }: LanguageModelV4Usage): Usage | undefined {
+function countedUsage({ inputTokens, outputTokens, raw }: LanguageModelV4Usage): Usage | undefined {
   if (!inputTokens.total) return undefined;
   const count = (tokens = 0) => Math.max(0, tokens);
   const [cacheRead, cacheWrite] = [count(inputTokens.cacheRead), count(inputTokens.cacheWrite)];
   const input = Math.max(inputTokens.total, cacheRead + cacheWrite);
-  return { input, output: count(outputTokens.total), cacheRead, cacheWrite };
+  // Some chat-completions servers count reasoning only in the total.
+  const beyondInput = Number(raw?.total_tokens) - Number(raw?.prompt_tokens) || 0;
+  return { input, output: Math.max(count(outputTokens.total), beyondInput), cacheRead, cacheWrite };
 }

@@ -6,6 +6,15 @@ import type { CreateProvider } from './provider.ts';
 const NAME = 'compatible';
 const NO_MESSAGES = '"messages":[';
 
+/** Mistral's chat templates refuse a message from the user straight after a tool's result. */
+const TAKES_STRICT_TURNS = /(mi|dev|code|magi|mini)stral|(mix|pix)tral/i;
+const BETWEEN: LanguageModelV4Message = { role: 'assistant', content: [{ type: 'text', text: '(nothing)' }] };
+
+const inStrictTurns = (prompt: LanguageModelV4Prompt) =>
+  prompt.flatMap((message, at) =>
+    message.role === 'user' && prompt[at - 1]?.role === 'tool' ? [BETWEEN, message] : message,
+  );
+
 /** A local server can answer in milliseconds, so each message is encoded once, not once a turn. */
 const encoded = new WeakMap<LanguageModelV4Message, Buffer>();
 
@@ -45,7 +54,7 @@ export const create: CreateProvider = ({ id, url = '', key, reasoning }, fetch) 
 
   return {
     send(call) {
-      prompts.set(call.abortSignal, call.prompt);
+      prompts.set(call.abortSignal, TAKES_STRICT_TURNS.test(id) ? inStrictTurns(call.prompt) : call.prompt);
       return model.doStream({ ...call, prompt: [], reasoning });
     },
     maxOutput: 8192,
