@@ -1,5 +1,5 @@
 import type { TaskLog } from '@opav/bus';
-import { type Concern, isActive, OpavError, submission } from '@opav/protocol';
+import { type Concern, decisionOn, isActive, OpavError, submission, type TaskState } from '@opav/protocol';
 import { parseCalls } from './calls.ts';
 import { compact } from './compact.ts';
 import { divide, transcript } from './conversation/compaction.ts';
@@ -23,7 +23,8 @@ export async function converse(log: TaskLog, model: Model, loadImage: LoadImage,
     // Observe: wait for the result of every call, and take in whatever else has happened.
     await log.until((state) => state.pending.length === 0, signal);
     await conversation.catchUp(log.events);
-    if (conversation.idleReplies >= MOST_IDLE_REPLIES) return void (await log.raise(idleConcern(conversation)));
+    const concern = idleConcern(conversation) ?? providerConcern(conversation, model, log.state);
+    if (concern) return void (await log.raise(concern));
 
     const shares = divide(windowOf(model, conversation), model.maxOutput);
     if (conversation.outgrows(shares.input)) {
@@ -61,7 +62,21 @@ function windowOf(model: Model, conversation: Conversation): number {
   );
 }
 
-function idleConcern({ turns }: Conversation): Concern {
+/** A conversation does not pass to another provider just because a stack has started with other settings. */
+function providerConcern({ model: last, nextTurn }: Conversation, model: Model, state: TaskState): Concern | undefined {
+  const key = `provider:${nextTurn}:${model.provider}`;
+  if (!last || last.startsWith(`${model.provider}/`) || decisionOn(state, key)) return undefined;
+  return {
+    trigger: 'question',
+    summary: `The task has used ${last}, but the planner is now set to ${model.name}; send it the whole conversation?`,
+    details: { remedy: `To go on with ${last} instead, start opav with its settings before you approve.` },
+    covers: [key],
+    fatal: true,
+  };
+}
+
+function idleConcern({ turns, idleReplies }: Conversation): Concern | undefined {
+  if (idleReplies < MOST_IDLE_REPLIES) return undefined;
   return {
     trigger: 'repeated_error',
     summary: `The model has replied ${MOST_IDLE_REPLIES} times in a row without a usable tool call.`,

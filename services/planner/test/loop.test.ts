@@ -99,6 +99,41 @@ t.test('a lasting outage pauses, and another planner goes on with the very same 
   t.equal(chat.requests[3].raw, chat.requests[1].raw);
 });
 
+t.test('a conversation goes to another provider only with consent', async (t) => {
+  const { submit, planner, startPlanner } = await plannerRig(t, nats, { ...model.env, OPAV_MODEL_RETRIES: '0' });
+  model.script('Private', [plan(), { status: 503 }, finish()]);
+  const task = await submit('Private');
+  await task.settled();
+  let requests = 0;
+  const hosted = await serve((_, response) => response.writeHead(503).end(`${++requests}`));
+  t.teardown(hosted.close);
+  await planner.stop();
+  await startPlanner({ ANTHROPIC_API_KEY: 'key', OPAV_MODEL_URL: hosted.url, OPAV_MODEL_RETRIES: '0' });
+  t.match(await task.approve(), { trigger: 'question', summary: /has used compatible\/.* now set to anthropic\// });
+  t.equal(requests, 0);
+  t.match(await task.approve(), { trigger: 'repeated_error' });
+  t.equal(requests, 1);
+});
+
+t.test('a summary is waited for through a rate limit', async (t) => {
+  let [turn, refusals] = [0, 0];
+  const server = await serve((raw, response) => {
+    if (JSON.parse(raw).tools)
+      return streamAnswer(response, raw, turn, { calls: [turn++ < 80 ? shell(`step ${turn}`) : finish()] });
+    if (refusals++ < 2) return response.writeHead(429).end();
+    return streamAnswer(response, raw, turn, { text: 'In my own words' });
+  });
+  t.teardown(server.close);
+  const { submit } = await plannerRig(t, nats, {
+    ...model.env,
+    OPAV_MODEL_URL: server.url,
+    OPAV_MODEL_CONTEXT: '6000',
+  });
+  const task = await submit('Crowded');
+  t.match(await task.settled(), { status: 'succeeded' });
+  t.equal(task.eventsOf('model.compacted').find(({ summary }) => summary)?.summary, 'In my own words');
+});
+
 t.test('a call that its planner did not see out is charged at its reservation', async (t) => {
   const { submit, planner, startPlanner } = await plannerRig(t, nats, model.env);
   const chat = model.script('Lost', () => (chat.requests.length === 1 ? new Promise(() => {}) : finish()));
