@@ -194,6 +194,17 @@ t.test('a follow-up goes on from the tip of the branch', async (t) => {
   t.equal(next.branch, branch, next.reason);
   t.equal(repo.git('merge-base', first.commit, branch), first.commit);
   t.same(filesOf(next), ['NOTES.md', 'add.sh']);
+  t.equal(repo.git('show', `${branch}:later.txt`), 'later');
+});
+
+t.test('a follow-up with no base does not merge in a branch that it may not have come from', async (t) => {
+  const repo = makeRepo(TINY);
+  repo.git('branch', 'release');
+  repo.commit({ 'later.txt': 'later' });
+  const { branch } = await supply([MEND], { repo, base: 'release' });
+  const next = await supply([edit('NOTES.md', '', 'Sums.\n')], { repo, branch });
+  t.equal(next.status, 'succeeded', next.reason);
+  t.equal(repo.git('diff', '--name-only', 'release', branch), 'NOTES.md\nadd.sh');
 });
 
 t.test('work is put on a base that has moved, and verified again', async (t) => {

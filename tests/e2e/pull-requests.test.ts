@@ -82,6 +82,33 @@ t.test('a local repository proposes through its origin, but never publishes comm
   t.equal(local.git('ls-remote', gitea.withToken(repo), kept.branch), '');
 });
 
+const docs = { task: 'Add a page', kind: 'docs', checks: { test: 'true' } };
+const page = (file) => [{ action: 'edit', file, search: '', replace: '# A page\n' }];
+
+/** A local repository whose origin is a new one on the forge. */
+async function cloneOf(name) {
+  const [clone, url] = [makeRepo(), await gitea.create(name)];
+  const push = (...refs) => clone.git('push', '-q', gitea.withToken(url), ...refs);
+  clone.git('remote', 'add', 'origin', url);
+  push('main');
+  return { ...clone, url, push };
+}
+
+t.test('a follow-up with no base follows the branch that its pull request goes into', async (t) => {
+  const { url, git, commit, push } = await cloneOf('released');
+  git('branch', 'release');
+  commit({ 'on-main.txt': 'main\n' });
+  push('main', 'release');
+  const { branch } = await stack.run({ repo: url, base: 'release', ...docs, ...asPullRequest, steps: page('a.md') });
+  git('checkout', '-q', 'release');
+  commit({ 'on-release.txt': 'release\n' });
+  push('release');
+  const next = await stack.run({ repo: url, branch, ...docs, steps: page('b.md') });
+  t.equal(next.status, 'succeeded', next.reason);
+  git('fetch', '-q', gitea.withToken(url), branch);
+  t.equal(git('diff', '--name-only', 'release', 'FETCH_HEAD'), 'a.md\nb.md');
+});
+
 t.test('run --pr opens a pull request without asking, and prints its link', async (t) => {
   model.script('from the shell', [[plan(), edit(FIX.file, FIX.search, FIX.replace)], finish()]);
   const { status, stdout, stderr } = await stack.opav(['run', '--pr', '--repo', repo, 'Mend add from the shell']);

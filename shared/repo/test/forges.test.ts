@@ -33,7 +33,7 @@ for (const [name, kind] of Object.entries(HOSTS)) {
     async (t) => {
       for (let count = 0; count < 3; count++) host.open({ branch: 'devin/a', title: 'theirs', fork: true });
       for (const marker of ['[one]', '[one]', '[two]', '[two]'])
-        t.match(await proposeFor('devin/a', marker), { number: 4 });
+        t.match(await proposeFor('devin/a', marker), { number: 4, target: 'main' });
       t.match(own('devin/a'), { length: 1, 0: { base: 'main', title: 'fix: add', body: /^\[one]\s+---\s+\[two]$/ } });
     },
   );

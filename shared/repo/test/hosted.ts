@@ -13,9 +13,10 @@ const threads = [
   { line: 3, body: 'on the next page', resolved: false },
 ];
 
-const asHub = ({ number, branch, fork, title, body }) => ({
+const asHub = ({ number, branch, base, fork, title, body }) => ({
   ...{ number, html_url: `https://forge.invalid/${number}`, title, body: body ?? null, state: 'open' },
   head: { ref: branch, repo: { full_name: fork ? 'acme/fork' : 'acme/app' } },
+  base: base && { ref: base },
 });
 
 function threadsAfter(cursor) {
@@ -48,9 +49,9 @@ const github = ({ pulls, open, issue }, query, body) => ({
   'POST /api/graphql': () => [200, threadsAfter(body.variables.after)],
 });
 
-const asLab = ({ number, fork, title, body }) => ({
+const asLab = ({ number, base, fork, title, body }) => ({
   ...{ id: 900 + number, iid: number, web_url: `https://forge.invalid/${number}`, title },
-  ...{ description: body ?? null, state: 'opened', source_project_id: fork ? 8 : 7 },
+  ...{ description: body ?? null, state: 'opened', source_project_id: fork ? 8 : 7, target_branch: base },
 });
 const note = (body, more = {}) => ({
   notes: [{ author: { username: 'a' }, body, created_at: AT, system: false, ...more }],

@@ -1,4 +1,4 @@
-import { branchTip } from '@opav/repo';
+import { branchesUnder, branchTip } from '@opav/repo';
 import { listSome } from '@opav/rules';
 import type { Stint } from '../stint.ts';
 import { type Done, failed } from '../tools/tool.ts';
@@ -11,7 +11,7 @@ export async function followBase(stint: Stint, call: string): Promise<boolean> {
   const { baseBranch, baseCommit } = stint.prepared;
   if (!baseBranch || stint.history.moves.filter((move) => move.call === call).length >= MOST_MOVES) return false;
   const base = await branchTip(await stint.mirror(), baseBranch);
-  if (!base || base === baseCommit) return false;
+  if (!base || base === baseCommit || (await mayHaveOtherBase(stint))) return false;
 
   const { workspace, notices } = await stint.workbench();
   stint.unrecorded = true;
@@ -21,6 +21,14 @@ export async function followBase(stint: Stint, call: string): Promise<boolean> {
   await stint.record({ type: 'base.moved', call, base, checkpoint, conflicts, uncommitted });
   notices.push(`${baseBranch} has new commits, and your work now sits on top of them.`);
   return true;
+}
+
+/** Git does not record what a branch was made from, and merging the wrong one would deliver all of its commits. */
+async function mayHaveOtherBase(stint: Stint): Promise<boolean> {
+  const { baseAssumed, baseBranch } = stint.prepared;
+  const branches = baseAssumed ? await branchesUnder(await stint.mirror(), '') : [];
+  const { branchPrefix } = stint.executor.settings;
+  return branches.some((name) => name !== baseBranch && !name.startsWith(branchPrefix));
 }
 
 /** The result of a `finish` whose work has met a conflict with the moved base. */

@@ -16,7 +16,7 @@ export interface Briefing extends Pick<Preparation, 'issue'> {
   sections: string[];
 }
 
-/** What the forge has to say about a task: the issue that it names, and the review of the branch that it continues. */
+/** What the forge has to say about the issue that a task names. */
 export async function brief(stint: Stint, base: Base): Promise<Briefing> {
   const { task } = stint;
   // Before a model is paid for work that could not be proposed.
@@ -24,9 +24,7 @@ export async function brief(stint: Stint, base: Base): Promise<Briefing> {
     const found = await tryForge(await requireRemote(stint), () => targetOf(stint, base));
     if (found instanceof OpavError) throw found;
   }
-  const { issue, sections } = await readIssue(stint);
-  const review = task.branch && !task.steps ? await readReview(stint, task.branch) : undefined;
-  return { issue, sections: review ? [...sections, review] : sections };
+  return readIssue(stint);
 }
 
 /** Only the task's own repository is read, since the token may open others that the task has no right to. */
@@ -49,16 +47,24 @@ async function readIssue(stint: Stint): Promise<Briefing> {
   return { issue: isWholeTask ? { number, title: oneLine(title) } : undefined, sections: [text.join('\n')] };
 }
 
-async function readReview(stint: Stint, branch: string): Promise<string | undefined> {
-  const remote = await remoteOf(stint);
-  if (!remote) return undefined;
+/** The open pull request of the branch that a task continues: where it goes, and a section on its review. */
+export async function readReview(stint: Stint): Promise<{ target?: string | undefined; section?: string | undefined }> {
+  const { branch, base, steps, deliver } = stint.task;
+  if (!branch) return {};
+  const staysLocal = deliver !== 'pull_request' && (await stint.mirror()).source.kind === 'local';
+  const remote = steps && (base || staysLocal) ? undefined : await remoteOf(stint);
+  if (!remote) return {};
+  let target: string | undefined;
   const comments = await tryForge(remote, async (forge) => {
     const open = await forge.findPullRequest(branch);
-    return open ? forge.openComments(open.number) : [];
+    target = open?.target;
+    return open && !steps ? forge.openComments(open.number) : [];
   });
-  if (comments instanceof OpavError) return `## Open review comments\nThey could not be read: ${comments.message}`;
+  const heading = '## Open review comments';
+  if (comments instanceof OpavError)
+    return { target, section: `${heading}\nThey could not be read: ${comments.message}` };
   const shown = listed(stint.redactor.redactAll(comments));
-  return shown.length > 0 ? ['## Open review comments', CAUTION, ...shown].join('\n') : undefined;
+  return { target, section: shown.length > 0 ? [heading, CAUTION, ...shown].join('\n') : undefined };
 }
 
 const quoted = (text: string) => text.trim().replace(/\r\n?/g, '\n').replace(/^/gm, '> ');

@@ -1,6 +1,7 @@
 import { OpavError, type Preparation } from '@opav/protocol';
 import { branchTip, type Mirror, mergeBase, pin } from '@opav/repo';
-import { brief } from '../forge/briefing.ts';
+import { brief, readReview } from '../forge/briefing.ts';
+import { requireRemote } from '../forge/remote.ts';
 import type { Stint } from '../stint.ts';
 import { orient } from './orientation.ts';
 
@@ -9,13 +10,18 @@ export async function prepare(stint: Stint): Promise<void> {
   const { log, task, redactor } = stint;
   if (log.state.prepared) return;
   const mirror = await stint.mirror();
-  const { commit, branch: baseBranch, defaultBranch } = await pin(mirror, task.base);
+  const [named, { target, section }] = await Promise.all([pin(mirror, task.base), readReview(stint)]);
+  const goesElsewhere = !task.base && target && target !== named.branch;
+  const pinned = goesElsewhere ? await pin(await requireRemote(stint), `refs/heads/${target}`) : named;
+  const { commit, branch: baseBranch, defaultBranch } = pinned;
   const commits = task.branch
     ? await followUp(mirror, task.branch, commit, stint.executor.settings.branchPrefix)
     : { baseCommit: commit, startCommit: commit };
   const { issue, sections } = await brief(stint, { ...commits, baseBranch, defaultBranch });
+  if (section) sections.push(section);
   const orientation = task.steps ? '' : redactor.redact([await orient(stint, commits), ...sections].join('\n\n')).text;
-  await log.append({ type: 'task.prepared', ...commits, baseBranch, defaultBranch, issue, orientation });
+  const baseAssumed = task.branch && !task.base && !target ? true : undefined;
+  await log.append({ type: 'task.prepared', ...commits, baseBranch, baseAssumed, defaultBranch, issue, orientation });
 }
 
 /** A follow-up is judged together with the work that it continues, as the branch will be merged. */

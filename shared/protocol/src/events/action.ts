@@ -8,6 +8,8 @@ const preparationSchema = z.object({
   baseCommit: z.string(),
   /** The branch that `base` named, if it named one. */
   baseBranch: z.string().optional(),
+  /** A follow-up named no base and has no pull request, so it may have been made from another than `baseBranch`. */
+  baseAssumed: z.boolean().optional(),
   defaultBranch: z.string().optional(),
   /** Where the work starts: the base, or the tip of the branch that a follow-up continues. */
   startCommit: z.string(),

@@ -4,6 +4,8 @@ export interface PullRequest {
   number: number;
   url: string;
   body: string;
+  /** The branch that it goes into. */
+  target?: string | undefined;
 }
 
 export interface Proposal {

@@ -11,9 +11,11 @@ const item = z
     description: z.string().nullable(),
     state: z.string(),
     source_project_id: z.int().nullish(),
+    target_branch: z.string().optional(),
   })
-  .transform(({ iid: number, web_url: url, description, ...rest }) => ({
+  .transform(({ iid: number, web_url: url, description, target_branch: target, ...rest }) => ({
     ...rest,
+    target,
     number,
     url,
     body: description ?? '',

@@ -16,7 +16,8 @@ const item = z.object({ number: z.int(), html_url: z.string(), title: z.string()
 export const issue = item.transform(({ html_url: url, ...rest }) => ({ ...rest, url }));
 export const pull = item
   .extend({ head: z.object({ ref: z.string(), repo: z.object({ full_name: z.string() }).nullish() }) })
-  .transform(({ html_url: url, ...rest }) => ({ ...rest, url }));
+  .extend({ base: z.object({ ref: z.string() }).optional() })
+  .transform(({ html_url: url, base, ...rest }) => ({ ...rest, url, target: base?.ref }));
 export const review = z.object({ id: z.number(), user: author, body: text, state: z.string(), submitted_at: text });
 export const comment = z.object({ user: author, body: text, created_at: z.string() });
 export const repository = z.object({ full_name: z.string() });
