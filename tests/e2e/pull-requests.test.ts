@@ -109,6 +109,18 @@ t.test('a follow-up with no base follows the branch that its pull request goes i
   t.equal(git('diff', '--name-only', 'release', 'FETCH_HEAD'), 'a.md\nb.md');
 });
 
+t.test("the origin's default branch needs consent, whatever is checked out", async (t) => {
+  const { path, git, push } = await cloneOf('featured');
+  git('checkout', '-qb', 'feature');
+  push('feature');
+  const task = { repo: path, ...docs, deliver: 'pull_request', steps: page('a.md') };
+  const [intoMain, intoFeature] = await Promise.all([stack.run({ ...task, base: 'main' }), stack.run(task)]);
+  t.equal(intoMain.escalation?.trigger, 'approval', intoMain.reason);
+  t.match(JSON.stringify(intoMain.escalation), 'into main');
+  t.equal(intoFeature.status, 'succeeded', intoFeature.reason);
+  t.match(await gitea.api('GET', '/repos/owner/featured/pulls'), { length: 1, 0: { base: { ref: 'feature' } } });
+});
+
 t.test('run --pr opens a pull request without asking, and prints its link', async (t) => {
   model.script('from the shell', [[plan(), edit(FIX.file, FIX.search, FIX.replace)], finish()]);
   const { status, stdout, stderr } = await stack.opav(['run', '--pr', '--repo', repo, 'Mend add from the shell']);

@@ -8,7 +8,7 @@ export { type Mirror, openMirror, originOf } from './mirror.ts';
 export { hearingOutages } from './outage.ts';
 export { restoreObjects } from './packs.ts';
 export { permissionChanges } from './permissions.ts';
-export { branchesUnder, branchTip, pin } from './pin.ts';
+export { branchesUnder, branchTip, defaultBranchOf, pin } from './pin.ts';
 export { filesContaining } from './search.ts';
 export { webAddress } from './source.ts';
 export { readTree, type Tree } from './tree.ts';

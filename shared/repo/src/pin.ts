@@ -48,6 +48,11 @@ export async function branchTip(mirror: Mirror, branch: string): Promise<string 
   return tip;
 }
 
+/** The branch that the source's HEAD is on. */
+export async function defaultBranchOf(mirror: Mirror): Promise<string | undefined> {
+  return (await listRefs(mirror, ['HEAD'])).defaultBranch;
+}
+
 /** The names of the source's branches that begin with `prefix`. */
 export async function branchesUnder(mirror: Mirror, prefix: string): Promise<string[]> {
   const { refs } = await listRefs(mirror, [`refs/heads/${prefix}*`]);

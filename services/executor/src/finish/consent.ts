@@ -3,6 +3,7 @@ import { diffText } from '@opav/repo';
 import { clip, judgeDelivery, oneLine } from '@opav/rules';
 import type { Refusal } from '../calls/commits.ts';
 import { secretFacts } from '../calls/facts.ts';
+import { targetsDefault } from '../forge/remote.ts';
 import type { Stint } from '../stint.ts';
 import { type Done, refusedBy } from '../tools/tool.ts';
 import type { Candidate } from './candidate.ts';
@@ -19,17 +20,17 @@ export async function seekConsent(
   { changes, commits, files }: Candidate,
 ): Promise<Cleared | Done> {
   const { task } = stint;
-  const { baseCommit, baseBranch, defaultBranch } = stint.prepared;
+  const { baseCommit } = stint.prepared;
   const { commit, testChanges, modeChanges } = verdict;
   const mirror = await stint.mirror();
   const diff = () => diffText(mirror, baseCommit, commit);
   const denial = verdict.outcome === 'unverifiable' && (await doWithoutProof(stint, verdict, await diff()));
   if (denial) return denial;
 
-  const pullRequestToDefault = task.deliver === 'pull_request' && (baseBranch ?? defaultBranch) === defaultBranch;
+  const pullRequestToDefault = task.deliver === 'pull_request' && changes.length > 0 && (await targetsDefault(stint));
   const judgement = await judgeDelivery({
     ...{ ...stint.context, ...secretFacts(stint), changes, commits, diff, testChanges, modeChanges },
-    pullRequestToDefault: pullRequestToDefault && changes.length > 0,
+    pullRequestToDefault,
   });
   if (judgement.decision === 'escalate') return stint.pause(...judgement.concerns);
   if (judgement.decision === 'refuse') return refusedBy(judgement);

@@ -1,5 +1,5 @@
 import { OpavError } from '@opav/protocol';
-import { branchTip, type Forge, isAncestor, type Mirror, originOf, withForge } from '@opav/repo';
+import { branchTip, defaultBranchOf, type Forge, isAncestor, type Mirror, originOf, withForge } from '@opav/repo';
 import type { Stint } from '../stint.ts';
 
 const SHORT_PATIENCE_MS = 10_000;
@@ -28,6 +28,16 @@ export async function targetOf(stint: Stint, { baseCommit, baseBranch, defaultBr
   throw new OpavError(`The base has commits that ${target} on ${remote.source.name} lacks; push them first`);
 }
 
+/** Whether a pull request would go into the forge's default branch. If an origin does not tell, it may. */
+export async function targetsDefault(stint: Stint): Promise<boolean> {
+  const { baseBranch, defaultBranch } = stint.prepared;
+  const target = baseBranch ?? defaultBranch;
+  if ((await stint.mirror()).source.kind !== 'local') return target === defaultBranch;
+  // A local repository's HEAD is only what happens to be checked out.
+  const onOrigin = await requireRemote(stint).then(defaultBranchOf).catch(asValue);
+  return typeof onOrigin !== 'string' || onOrigin === target;
+}
+
 export interface Base {
   baseCommit: string;
   baseBranch?: string | undefined;
@@ -36,8 +46,10 @@ export interface Base {
 
 /** For what a task can do without, on a host that may be no forge at all. A failure comes back as a value. */
 export function tryForge<T>(remote: Mirror, work: (forge: Forge) => Promise<T>): Promise<T | OpavError> {
-  return withForge(remote, work, SHORT_PATIENCE_MS).catch((error) => {
-    if (error instanceof OpavError) return error;
-    throw error;
-  });
+  return withForge(remote, work, SHORT_PATIENCE_MS).catch(asValue);
+}
+
+export function asValue(error: unknown): OpavError {
+  if (error instanceof OpavError) return error;
+  throw error;
 }

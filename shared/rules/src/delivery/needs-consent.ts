@@ -25,7 +25,8 @@ const CONDITIONS: Condition[] = [
   {
     name: 'pull_request',
     does: 'opens a pull request to the default branch',
-    find: ({ pullRequestToDefault, state }) => (pullRequestToDefault ? [`into ${state.prepared?.defaultBranch}`] : []),
+    find: ({ pullRequestToDefault, state: { prepared } }) =>
+      pullRequestToDefault ? [`into ${prepared?.baseBranch ?? prepared?.defaultBranch}`] : [],
   },
 ];
 
