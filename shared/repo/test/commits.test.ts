@@ -70,6 +70,15 @@ t.test('commits made through the shell are rebuilt, amended, dropped or undone',
   t.equal(await sh('git log -1 --format=%s; git status --porcelain'), 'fix: one\n M a');
 });
 
+t.test('a file that a commit untracks stays out of the work if it is ignored, and in it if not', async (t) => {
+  const { step, sh, workspace } = await openWork(t, makeRepo({ 'local.cfg': '1', 'dist/a': '2', kept: '3' }));
+  await step(`git rm -qr --cached local.cfg dist kept; printf 'local.cfg\\ndist/\\n' >.gitignore
+    git add .gitignore; git commit -qm "chore: untrack the settings"`);
+  await workspace.adopt(await workspace.shellHistory());
+  t.same(summary(workspace.uncommitted()), ['added kept']);
+  t.equal(await sh('cat local.cfg dist/a kept'), '123');
+});
+
 t.test('work moves onto a base that has moved, and a conflict is left uncommitted', async (t) => {
   const repo = makeRepo({ a: 'a\n', b: 'b\n' });
   const work = await openWork(t, repo);

@@ -65,6 +65,12 @@ export class WorkTree implements Known {
     for (const path of paths) this.#pending.add(path);
   }
 
+  /** The deletions of those of `paths` that are no part of the work any more. */
+  async droppedAmong(paths: string[]): Promise<Difference[]> {
+    const asked = new Set(paths);
+    return (await this.#scan(paths)).found.filter(({ path, to }) => !to && asked.has(path));
+  }
+
   async capture(thorough: boolean): Promise<Capture> {
     const hints = this.#takeHints();
     const wanted = thorough || hints === 'unknown' ? 'unknown' : [...hints, ...this.#pending];

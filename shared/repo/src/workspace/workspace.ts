@@ -176,6 +176,10 @@ export class Workspace {
     await this.accept({ changes: unseen, modes: new Map() });
     for (const { path } of unseen) leftovers.delete(path);
     this.#files.lookAgainAt(unseen.map(({ path }) => path));
+    // An ignored file counted only while it was committed, as before `git rm --cached`.
+    const untracked = moved.filter(({ path, to }) => !to && files.get(path)).map(({ path }) => path);
+    const dropped = withContents(this.#mirror, await this.#files.droppedAmong(untracked));
+    await this.accept({ changes: dropped, modes: new Map(dropped.map(({ path }) => [path, undefined])) });
   }
 
   /** Moves the head to another commit and keeps the files, like `git reset`. Committing after it squashes. */
