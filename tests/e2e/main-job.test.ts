@@ -155,6 +155,19 @@ t.test('commits made with git are judged, and become the branch', async (t) => {
   t.same(subjectsOf(run), ['fix: add instead of subtracting']);
 });
 
+t.test('commit names what set-up wrote, and the way that it gives commits it', async (t) => {
+  const message = 'chore: add the lock file';
+  const byGit = shell(`git add -f deps.lock; git commit -qm "${message}"`);
+  const checks = { setup: 'echo 1 >deps.lock', test: 'true' };
+  const script = [
+    [plan('chore'), shell(checks.setup), commit(message)],
+    [byGit, finish()],
+  ];
+  const run = await play(script, { checks, kind: 'chore' });
+  t.match((await run.told(1))[2], /nothing to commit.*set-up wrote.*deps\.lock.*git add -f/s);
+  t.same(filesOf(run), ['deps.lock']);
+});
+
 t.test('nothing is committed behind an edit that did not apply', async (t) => {
   const run = await play([[plan(), MEND, edit('test/add.sh', 'absent', 'x'), commit('fix: add the numbers')], STOP]);
   t.equal(outcomesOf(run)[3], 'failed-edit');

@@ -79,6 +79,17 @@ t.test('a file that a commit untracks stays out of the work if it is ignored, an
   t.equal(await sh('cat local.cfg dist/a kept'), '123');
 });
 
+t.test('what set-up wrote over uncommitted work is listed, and can be committed', async (t) => {
+  const repo = makeRepo({ lock: 'old\n' });
+  const from = await openWork(t, repo);
+  await from.step('echo mine >lock');
+  const { step, workspace } = await openWork(t, repo, { from, setUp: 'echo new >lock' });
+  t.same(await workspace.leftovers(), ['lock']);
+  await step('git commit -qam "chore: update the lock file"');
+  await workspace.adopt(await workspace.shellHistory());
+  t.same([await workspace.leftovers(), workspace.uncommitted()], [[], []]);
+});
+
 t.test('work moves onto a base that has moved, and a conflict is left uncommitted', async (t) => {
   const repo = makeRepo({ a: 'a\n', b: 'b\n' });
   const work = await openWork(t, repo);

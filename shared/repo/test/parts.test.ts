@@ -74,6 +74,7 @@ t.test('LFS content stands in for its pointer, through commits and rollbacks', a
   repo.write({ [`.git/lfs/objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`]: content });
   const { sh, step, workspace } = await openWork(t, repo);
   t.equal(await sh('cat data/*; git status -s; head -c 7 pointer.txt'), `${content}version`);
+  t.same(await workspace.leftovers(), []);
   t.same((await step('touch data/*; echo new > new.txt')).files, ['added new.txt']);
   await workspace.commit('feat: add a new file');
   t.equal(await sh('git status -s'), '');

@@ -2,6 +2,7 @@ import { listSome } from '@opav/rules';
 import { commitChanges } from '../calls/commits.ts';
 import { takeInAll } from '../calls/intake.ts';
 import type { Stint } from '../stint.ts';
+import { describeLeftovers } from '../workbench/leftovers.ts';
 import { type Done, failed, refused, refusedBy, succeeded, type Tool } from './tool.ts';
 
 export const commit: Tool<'commit'> = {
@@ -10,11 +11,14 @@ export const commit: Tool<'commit'> = {
   async run(stint, action) {
     const objection = afterFailedEdit(stint) ?? (await takeInAll(stint, action));
     if (objection) return objection;
-    const changes = (await stint.workbench()).workspace.uncommitted();
+    const { workspace } = await stint.workbench();
+    const changes = workspace.uncommitted();
     const { refusal, commits } = await commitChanges(stint, action.message, changes);
     if (refusal) return refusedBy(refusal);
-    if (commits.length === 0) return (stint.task.steps ? succeeded : failed)('There is nothing to commit.');
-    return { ...succeeded(`Committed ${listSome(changes.map(({ path }) => path))}.`), commits };
+    const notes = await describeLeftovers(workspace);
+    if (commits.length === 0)
+      return { ...(stint.task.steps ? succeeded : failed)('There is nothing to commit.'), notes };
+    return { ...succeeded(`Committed ${listSome(changes.map(({ path }) => path))}.`), commits, notes };
   },
 };
 

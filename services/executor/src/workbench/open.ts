@@ -3,6 +3,7 @@ import { Workspace } from '@opav/repo';
 import { checksAt } from '../prepare/checks.ts';
 import type { Stint } from '../stint.ts';
 import { restoreWork } from '../stored-work.ts';
+import { describeLeftovers } from './leftovers.ts';
 import { writeProgress } from './progress.ts';
 import { reuseDependencies } from './reuse.ts';
 import { runSetUp } from './set-up.ts';
@@ -35,6 +36,8 @@ export async function openWorkbench(stint: Stint): Promise<Workbench> {
       setUp: commands.length > 0 ? setUp : undefined,
       onMissing: (lines) => notices.push(...lines),
     });
+    // On the work so far, set-up may write what it did not write on the base.
+    if (log.state.checkpoint) notices.push(...(await describeLeftovers(workspace)));
     const workbench = new Workbench(sandbox, workspace, notices);
     writeProgress(stint, sandbox);
     return workbench;

@@ -108,6 +108,15 @@ export class Workspace {
     return withContents(this.#mirror, differences);
   }
 
+  /** The files that set-up wrote, and that are no part of the work. */
+  async leftovers(): Promise<string[]> {
+    const { files, leftovers } = this.#files;
+    const written = [...leftovers].filter(([path, id]) => !['deleted', 'folder', files.get(path)?.id].includes(id));
+    if (written.length === 0) return [];
+    const large = new Set((await pointersIn(this.#mirror, this.#base)).map(({ path }) => path));
+    return written.map(([path]) => path).filter((path) => !large.has(path));
+  }
+
   /**
    * What changed in the sandbox since the last accepted capture. With no hints it costs nothing. `thorough` looks at
    * every file, which also finds writes that gave no hint. What is not accepted shows up again in the next capture.
@@ -171,7 +180,8 @@ export class Workspace {
     // A commit can hold what a capture passes over: an ignored file, a leftover of set-up, a submodule's new commit.
     const { files, leftovers } = this.#files;
     const unseen = moved.filter(
-      ({ path, from, to }) => to && sameEntry(files.get(path), from) && !files.hasFolder(path),
+      ({ path, from, to }) =>
+        to && (sameEntry(files.get(path), from) || leftovers.get(path) === to.id) && !files.hasFolder(path),
     );
     await this.accept({ changes: unseen, modes: new Map() });
     for (const { path } of unseen) leftovers.delete(path);
