@@ -229,6 +229,21 @@ t.test('work is put on a base that has moved, and verified again', async (t) => 
   t.equal(run.state.verified.commit, run.commit);
 });
 
+t.test('a rewritten base costs a local repository no work, and is never pushed back to a remote', async (t) => {
+  async function amendedUnder(more) {
+    const asked = await play([[plan(), MEND, STOP], finish()], more);
+    asked.repo.git('commit', '-q', '--amend', '-m', 'chore: reword the first commit');
+    return { ...(await decide(asked, 'approve')), verifiedOn: asked.baseCommit };
+  }
+  const repo = makeRepo(TINY);
+  const { url } = await serveRepo(t, repo.path);
+  const [local, remote] = await Promise.all([amendedUnder({}), amendedUnder({ repo, url })]);
+  t.equal(local.status, 'succeeded', local.reason);
+  t.equal(local.repo.git('rev-parse', `${local.branch}^`), local.verifiedOn);
+  t.match(remote, { status: 'failed', reason: /rewritten/ });
+  t.same(repo.branches(), ['main']);
+});
+
 t.test('a conflict with the moved base goes back to the model, and its markers are never committed', async (t) => {
   const asked = await play([
     [plan(), MEND, shell('echo new >new.txt'), commit('fix: add the two numbers'), STOP],

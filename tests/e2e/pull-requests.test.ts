@@ -121,6 +121,16 @@ t.test("the origin's default branch needs consent, whatever is checked out", asy
   t.match(await gitea.api('GET', '/repos/owner/featured/pulls'), { length: 1, 0: { base: { ref: 'feature' } } });
 });
 
+t.test('a commit that is made in the clone meanwhile stays out of the pull request', async (t) => {
+  const { path, git, commit } = await cloneOf('busy');
+  const base = git('rev-parse', 'main');
+  const meanwhile = () => commit({ 'private.txt': 'not pushed\n' }) && finish();
+  model.script('Mend add meanwhile', [[plan(), edit(FIX.file, FIX.search, FIX.replace)], meanwhile]);
+  const opened = await stack.run({ repo: path, task: 'Mend add meanwhile', ...asPullRequest });
+  t.match(opened, { status: 'succeeded', pullRequest: /pulls/ }, opened.reason);
+  t.equal(git('rev-parse', `${opened.branch}^`), base);
+});
+
 t.test('run --pr opens a pull request without asking, and prints its link', async (t) => {
   model.script('from the shell', [[plan(), edit(FIX.file, FIX.search, FIX.replace)], finish()]);
   const { status, stdout, stderr } = await stack.opav(['run', '--pr', '--repo', repo, 'Mend add from the shell']);

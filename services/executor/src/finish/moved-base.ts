@@ -1,5 +1,7 @@
-import { branchesUnder, branchTip } from '@opav/repo';
+import { OpavError } from '@opav/protocol';
+import { branchesUnder, branchTip, isAncestor } from '@opav/repo';
 import { listSome } from '@opav/rules';
+import { asValue, targetOf } from '../forge/remote.ts';
 import type { Stint } from '../stint.ts';
 import { type Done, failed } from '../tools/tool.ts';
 
@@ -11,7 +13,8 @@ export async function followBase(stint: Stint, call: string): Promise<boolean> {
   const { baseBranch, baseCommit } = stint.prepared;
   if (!baseBranch || stint.history.moves.filter((move) => move.call === call).length >= MOST_MOVES) return false;
   const base = await branchTip(await stint.mirror(), baseBranch);
-  if (!base || base === baseCommit || (await mayHaveOtherBase(stint))) return false;
+  if (!base || base === baseCommit || (await mayHaveOtherBase(stint)) || (await isOwnersDraft(stint, base)))
+    return false;
 
   const { workspace, notices } = await stint.workbench();
   stint.unrecorded = true;
@@ -29,6 +32,19 @@ async function mayHaveOtherBase(stint: Stint): Promise<boolean> {
   const branches = baseAssumed ? await branchesUnder(await stint.mirror(), '') : [];
   const { branchPrefix } = stint.executor.settings;
   return branches.some((name) => name !== baseBranch && !name.startsWith(branchPrefix));
+}
+
+/**
+ * Whether a local base has been amended or rebased, or has commits that a pull request may not publish. A remote's
+ * rewritten base is another matter: a push would bring back what may have been removed on purpose.
+ */
+async function isOwnersDraft(stint: Stint, tip: string): Promise<boolean> {
+  const { prepared, task } = stint;
+  const mirror = await stint.mirror();
+  if (mirror.source.kind !== 'local') return false;
+  if (!(await isAncestor(mirror, prepared.baseCommit, tip))) return true;
+  if (task.deliver !== 'pull_request') return false;
+  return (await targetOf(stint, { ...prepared, baseCommit: tip }).catch(asValue)) instanceof OpavError;
 }
 
 /** The result of a `finish` whose work has met a conflict with the moved base. */
