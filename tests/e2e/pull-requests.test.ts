@@ -131,6 +131,14 @@ t.test('a commit that is made in the clone meanwhile stays out of the pull reque
   t.equal(git('rev-parse', `${opened.branch}^`), base);
 });
 
+t.test('with no token, a pull request to a public repository fails before the model is called', async (t) => {
+  const { url } = await cloneOf('public');
+  await gitea.api('PATCH', '/repos/owner/public', { private: false });
+  // The token is for the forge's address, and not for this name of it.
+  const status = await stack.run({ repo: url.replace('127.0.0.1', 'localhost'), task: 'Mend add', ...asPullRequest });
+  t.match(status, { status: 'failed', reason: /answered 401.*put a token/, costUsd: 0 });
+});
+
 t.test('run --pr opens a pull request without asking, and prints its link', async (t) => {
   model.script('from the shell', [[plan(), edit(FIX.file, FIX.search, FIX.replace)], finish()]);
   const { status, stdout, stderr } = await stack.opav(['run', '--pr', '--repo', repo, 'Mend add from the shell']);

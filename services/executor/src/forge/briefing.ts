@@ -21,7 +21,9 @@ export async function brief(stint: Stint, base: Base): Promise<Briefing> {
   const { task } = stint;
   // Before a model is paid for work that could not be proposed.
   if (task.deliver === 'pull_request' && task.grants?.includes('pull_request') && !task.steps) {
-    const found = await tryForge(await requireRemote(stint), () => targetOf(stint, base));
+    const found = await tryForge(await requireRemote(stint), (forge) =>
+      forge.requireToken().then(() => targetOf(stint, base)),
+    );
     if (found instanceof OpavError) throw found;
   }
   return readIssue(stint);

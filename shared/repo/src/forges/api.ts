@@ -1,5 +1,5 @@
 import { describeIssues, messageOf, OpavError } from '@opav/protocol';
-import type * as z from 'zod';
+import * as z from 'zod';
 import { basicAuthorization } from '../credentials.ts';
 import { request } from '../http.ts';
 import type { Mirror } from '../mirror.ts';
@@ -31,6 +31,7 @@ export class Api {
   readonly #mirror: Mirror;
   readonly #web: URL;
   readonly #endpoint: Endpoint;
+  #hadToken = false;
 
   constructor(mirror: Mirror, web: URL, endpoint: Endpoint) {
     this.root = endpoint.root;
@@ -54,6 +55,14 @@ export class Api {
     return (await this.#exchange(method, url, schema, body)).value;
   }
 
+  /** If the last request had no token, asks whether the forge knows who is calling, as it may behind a proxy. */
+  async requireToken(): Promise<void> {
+    if (this.#hadToken) return;
+    await this.call('GET', `${this.root}/user`, z.unknown()).catch((error) => {
+      if (!(error instanceof Refusal) || error.status === 401) throw error;
+    });
+  }
+
   /** Every page of a list. */
   async list<T>(path: string, schema: z.ZodType<T>, query: Record<string, string> = {}): Promise<T[]> {
     const items: T[] = [];
@@ -70,6 +79,7 @@ export class Api {
   async #exchange<T>(method: string, url: string, schema: z.ZodType<T>, body?: unknown) {
     const { host, origin } = this.#web;
     const credential = await webCredential(this.#mirror, origin);
+    this.#hadToken = credential !== undefined;
     const isBasic = this.#endpoint.scheme === 'Basic';
     const authorization = credential && (isBasic ? basicAuthorization(credential) : `Bearer ${credential.password}`);
     const headers = { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'opav' };

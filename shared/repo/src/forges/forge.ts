@@ -34,6 +34,8 @@ export interface Issue {
 
 /** One repository on a forge. Each call is one attempt: see `withForge`. */
 export interface Forge {
+  /** Fails if there is no token, though a public repository can be read without one. */
+  requireToken(): Promise<void>;
   /** The open pull request from a branch of this repository, not of a fork. */
   findPullRequest(branch: string): Promise<PullRequest | undefined>;
   createPullRequest(proposal: Proposal): Promise<PullRequest>;
@@ -52,7 +54,7 @@ export interface ForgeKind {
   /** Where the API would describe the repository at this address, likeliest first. */
   endpoints(repository: URL): Endpoint[];
   /** Takes that description, if it is one of this kind's. */
-  open(api: Api, description: unknown): Forge | undefined;
+  open(api: Api, description: unknown): Omit<Forge, 'requireToken'> | undefined;
 }
 
 export const placeOf = (path: string | null | undefined, line: number | null | undefined) =>

@@ -32,7 +32,7 @@ async function findForge(mirror: Mirror): Promise<Forge> {
       refusals.push(error);
     });
     const forge = kind.open(api, description);
-    if (forge) return forge;
+    if (forge) return { ...forge, requireToken: () => api.requireToken() };
   }
   const telling = refusals.find(({ status }) => status === 401 || status === 403) ?? refusals[0];
   throw new OpavError(`No GitHub, GitLab or Gitea API shows ${web.href}${telling ? `: ${telling.message}` : ''}`);
