@@ -2,7 +2,7 @@ import { type Changes, child, type Sandbox, type Surveyed, split } from '@opav/s
 import { blobId } from '../blobs.ts';
 import type { Difference } from '../changes.ts';
 import { MAX_CHECKPOINT_FILES } from '../limits.ts';
-import { type Entry, sameEntry } from '../tree.ts';
+import { type Entry, isRegular, sameEntry } from '../tree.ts';
 import type { FileIndex } from './file-index.ts';
 import { defaultRules, entering, type IgnoreRules, isIgnored, withIgnoreFile } from './ignore-rules.ts';
 import { isCapturable } from './paths.ts';
@@ -15,6 +15,8 @@ export interface Known {
   committed: FileIndex;
   /** What set-up left: a file by its blob or `'deleted'`, a whole folder by `'folder'`. It is no change while it stays so. */
   leftovers: Map<string, string>;
+  /** The mode of each file whose executable bit set-up flipped. It is no part of a later change to the file. */
+  flipped: Map<string, Entry['mode']>;
 }
 
 export interface Found extends Difference {
@@ -155,7 +157,9 @@ class Walk {
 
   #file({ path, newFolder = path }: Visit, seen: Extract<Surveyed, { kind: 'file' | 'symlink' }>): void {
     const from = this.#known.files.get(path);
-    const to = entryOf(seen, from);
+    const real = entryOf(seen, from);
+    const to =
+      real && isRegular(from) && this.#known.flipped.get(path) === real.mode ? { ...real, mode: from.mode } : real;
     const isLeftover = to !== undefined && this.#known.leftovers.get(path) === to.id;
     if (!isLeftover) this.result.modes.set(path, seen.kind === 'file' ? this.#realMode(seen) : undefined);
     if (seen.kind === 'file' && seen.blob === null && !(seen.mode & 0o400)) this.result.unreadable.push(path);

@@ -3,7 +3,7 @@ import { shellQuote } from '@opav/protocol';
 import { type Changes, isWithin, type Sandbox } from '@opav/sandbox';
 import { type Change, type Difference, withContents } from '../changes.ts';
 import type { Mirror } from '../mirror.ts';
-import { sameEntry } from '../tree.ts';
+import { type Entry, isRegular, sameEntry } from '../tree.ts';
 import { applyChanges } from './checkout.ts';
 import { collect } from './collect.ts';
 import type { FileIndex } from './file-index.ts';
@@ -32,6 +32,7 @@ export class WorkTree implements Known {
   files: FileIndex;
   committed: FileIndex;
   readonly leftovers = new Map<string, string>();
+  readonly flipped = new Map<string, Entry['mode']>();
   readonly modes = new Map<string, RealMode>();
   /** Whether something in `.git` has changed since this was last cleared. */
   gitTouched = false;
@@ -54,6 +55,9 @@ export class WorkTree implements Known {
     const { found, crowded, modes } = await this.#scan(paths);
     for (const folder of crowded) this.leftovers.set(folder, 'folder');
     for (const { path, to, group } of found) if (!crowded.has(group)) this.leftovers.set(path, to?.id ?? 'deleted');
+    for (const { path, from, to } of found) {
+      if (isRegular(from) && isRegular(to) && from.mode !== to.mode) this.flipped.set(path, to.mode);
+    }
     for (const [path, mode] of modes) if (mode && !this.modes.has(path)) this.#modesOfSetUp.set(path, describe(mode));
     const added = new Set([...crowded, ...found.filter(({ from }) => !from).map(({ path }) => path)]);
     if (added.size === 0) return;

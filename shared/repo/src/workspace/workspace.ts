@@ -9,7 +9,7 @@ import type { Mirror } from '../mirror.ts';
 import { type GitObject, packOf } from '../objects.ts';
 import { markUnpacked, packObjects } from '../packs.ts';
 import { type Submodule, submodulesOf } from '../submodules.ts';
-import { readTree, sameEntry } from '../tree.ts';
+import { type Entry, readTree, sameEntry } from '../tree.ts';
 import { treeOf, writeCommit } from '../write.ts';
 import { applyChanges, checkOut, createGitFolder, fillSubmodules, moveHead } from './checkout.ts';
 import { FileIndex } from './file-index.ts';
@@ -178,10 +178,12 @@ export class Workspace {
     const moved = await readChanges(this.#mirror, this.#head, head);
     await this.uncommit(head);
     // A commit can hold what a capture passes over: an ignored file, a leftover of set-up, a submodule's new commit.
-    const { files, leftovers } = this.#files;
+    const { files, leftovers, flipped } = this.#files;
+    const isFromSetUp = (path: string, { id, mode }: Entry) =>
+      leftovers.get(path) === id || (flipped.get(path) === mode && files.get(path)?.id === id);
     const unseen = moved.filter(
       ({ path, from, to }) =>
-        to && (sameEntry(files.get(path), from) || leftovers.get(path) === to.id) && !files.hasFolder(path),
+        to && (sameEntry(files.get(path), from) || isFromSetUp(path, to)) && !files.hasFolder(path),
     );
     await this.accept({ changes: unseen, modes: new Map() });
     for (const { path } of unseen) leftovers.delete(path);
