@@ -48,7 +48,7 @@ t.test('an executor with an empty disk takes over whatever a killed one was doin
   await stack.start('executor', { OPAV_HOME: scratch('home') });
 
   await stack.settled(byModel.id);
-  t.match((await byModel.told(1))[3], /^Interrupted\..*not run again.*The sandbox was rebuilt/s);
+  t.match((await byModel.told(1))[3], /^Interrupted\..*not run again.*The sandbox was rebuilt.*stashes.*are gone/s);
   t.same(await byModel.told(2), ['add.sh\ntest\n600\n M add.sh\n']);
   t.equal(runs.get('/model'), 1);
 

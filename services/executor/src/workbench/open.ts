@@ -10,7 +10,7 @@ import { runSetUp } from './set-up.ts';
 import { Workbench } from './workbench.ts';
 
 const REBUILT =
-  'The sandbox was rebuilt. Your files and commits are as they were, and set-up has run again. Running processes, ignored files, and all else that you installed or put outside the project are gone.';
+  'The sandbox was rebuilt. Your files and the commits of your branch are as they were, and set-up has run again. Git stashes, other branches, running processes, ignored files, and all else that you installed or put outside the project are gone.';
 
 /** Builds a workbench from the log: a new sandbox, the last checkpoint, and the set-up commands. */
 export async function openWorkbench(stint: Stint): Promise<Workbench> {
