@@ -50,6 +50,22 @@ t.test("a local repository's submodules are there, nested ones too, and are no p
   t.match(await step('echo more >> "vendor/a lib/lib.txt"'), { files: { length: 0 }, problems: [/is a submodule/] });
 });
 
+t.test('a deleted submodule comes back with a rollback, and so does one that was never filled', async (t) => {
+  const [library, repo] = [makeRepo({ 'lib.txt': 'lib\n' }), makeRepo()];
+  const commit = library.git('rev-parse', 'HEAD');
+  link(repo, { 'vendor/lib': [library.path, commit], 'vendor/absent': ['/nonexistent', commit] });
+  const { sh, step, workspace } = await openWork(t, repo);
+  for (const [run, script] of [
+    [step, 'rm -rf vendor'],
+    [sh, 'rm -rf vendor/*; echo >vendor/lib'],
+  ]) {
+    await run(script);
+    await workspace.rollback();
+    t.equal(await sh('cat vendor/lib/lib.txt; git status -s'), 'lib');
+    t.same((await workspace.capture({ thorough: true })).changes, []);
+  }
+});
+
 t.test('a remote gets its submodules with its token, and cannot name a path or a private host', async (t) => {
   const [repo, local] = [makeRepo({ 'first.txt': 'first\n' }), makeRepo()];
   const served = await serveRepo(t, repo.path, { token: 'open-sesame' });

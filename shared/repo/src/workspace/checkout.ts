@@ -98,9 +98,12 @@ function pointHead({ base, head = base, branch = DEFAULT_BRANCH }: CheckoutReque
   return `git symbolic-ref HEAD ${shellQuote(`refs/heads/${branch}`)}; git --work-tree=. reset -q ${reset} ${head}`;
 }
 
-/** Gives files in a sandbox the new side of each change, whatever is in their way. `.git` there is not involved. */
+/**
+ * Gives files in a sandbox the new side of each change, whatever is in their way. `.git` there is not involved.
+ * A submodule gets an empty folder, if it has none.
+ */
 export async function applyChanges(sandbox: Sandbox, changes: readonly Change[]): Promise<void> {
-  const edits = (await editsOf(changes)).filter(({ to }) => to?.mode !== '160000');
+  const edits = await editsOf(changes);
   if (edits.length === 0) return;
   // Git does the writing, by going from a tree of the files to be deleted to a tree of those to be written.
   const placeholder = { to: { mode: '100644', id: '' }, bytes: Buffer.alloc(0) } as const;

@@ -104,8 +104,9 @@ export class WorkTree implements Known {
     }
   }
 
-  /** Makes the sandbox's files, or only those at or below `only`, what `files` and `modes` say. */
-  async enforce(only?: readonly string[]): Promise<void> {
+  /** Makes the sandbox's files, or only those at or below `only`, what `files` and `modes` say. Returns the paths it mended. */
+  async enforce(only?: readonly string[]): Promise<Set<string>> {
+    const mended = new Set<string>();
     const inScope = (path: string) => !only || only.some((folder) => isWithin(path, folder));
     for (let round = 0; round < RESTORE_ROUNDS; round++) {
       const scanned = await this.#scan(only ? [...only] : 'unknown');
@@ -124,7 +125,9 @@ export class WorkTree implements Known {
         ),
       );
       await this.applyModes(now.map(({ path }) => path));
+      for (const { path } of now) mended.add(path);
     }
+    return mended;
   }
 
   async applyModes(paths: Iterable<string>): Promise<void> {
@@ -154,7 +157,7 @@ export class WorkTree implements Known {
       const isRight = this.modes.get(path)?.mode === mode?.mode || this.#modesOfSetUp.get(path) === describe(mode);
       if (entry && !isRight && !wrong.has(path)) wrong.set(path, { path, from: undefined, to: entry });
     }
-    return [...wrong.values()].filter(({ from, to }) => to?.mode !== '160000' && !sameEntry(from, to));
+    return [...wrong.values()].filter(({ from, to }) => !sameEntry(from, to));
   }
 
   #remove(folders: string[]): Promise<void> {

@@ -222,7 +222,7 @@ export class Workspace {
     await this.accept({ changes, modes: new Map() });
     const kept = this.#files.listModes().filter((mode) => !inScope(mode));
     this.#files.setModes([...kept, ...to.modes.filter(inScope)]);
-    await this.#files.enforce(paths);
+    await this.#refillSubmodules(await this.#files.enforce(paths), to.tree);
     await this.#refillLargeFiles();
   }
 
@@ -252,6 +252,13 @@ export class Workspace {
     const { sandbox, branch } = this.#options;
     await createGitFolder(this.#mirror, sandbox, { base: this.#base, head, branch }, '--mixed');
     await hideFromGit(sandbox, await pointersIn(this.#mirror, head));
+  }
+
+  /** Bringing a submodule back has made its folder only. */
+  async #refillSubmodules(mended: Set<string>, tree: string): Promise<void> {
+    if (!mended.values().some((path) => this.#files.files.get(path)?.mode === '160000')) return;
+    const emptied = (await submodulesOf(this.#mirror, this.#base, tree)).filter(({ path }) => mended.has(path));
+    await fillSubmodules(this.#mirror, this.#options.sandbox, emptied);
   }
 
   /** Bringing an LFS file back has written its pointer. */
