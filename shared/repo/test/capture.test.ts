@@ -78,13 +78,13 @@ t.test('ignored files and what set-up left are no part of the work', async (t) =
 t.test('an executable bit from set-up is no part of an edit, unless git commits it', async (t) => {
   const { step, workspace } = await openWork(t, makeRepo({ bin: 'a', other: 'b' }), { setUp: 'chmod +x bin' });
   const modes = () => workspace.uncommitted().map(({ path, to }) => `${path} ${to.mode}`);
-  t.same(await workspace.leftovers(), []);
+  t.same([await workspace.leftovers(), workspace.flippedBySetUp()], [[], ['bin']]);
   await step('echo more >>bin; chmod +x other');
   t.same(modes(), ['bin 100644', 'other 100755']);
   await step('git commit -qam "fix: make both executable"');
   await workspace.adopt(await workspace.shellHistory());
   await step('touch bin');
-  t.same(modes(), []);
+  t.same([modes(), workspace.flippedBySetUp()], [[], []]);
 });
 
 t.test('what Cargo builds is no work, though the repository forgets to ignore it', async (t) => {

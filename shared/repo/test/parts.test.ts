@@ -66,6 +66,18 @@ t.test('a deleted submodule comes back with a rollback, and so does one that was
   }
 });
 
+t.test('a rebuild keeps the files of a submodule whose new commit is uncommitted', async (t) => {
+  const [library, repo] = [makeRepo({ 'lib.txt': 'lib\n' }), makeRepo()];
+  link(repo, { lib: [library.path, library.git('rev-parse', 'HEAD')] });
+  const from = await openWork(t, repo);
+  await from.step('git -C lib commit -q --allow-empty -m later; git commit -qam "chore: move the library"');
+  await from.workspace.adopt(await from.workspace.shellHistory());
+  await from.workspace.uncommit(from.base);
+  await from.save();
+  const { sh, workspace } = await openWork(t, repo, { from });
+  t.match([await sh('cat lib/lib.txt'), workspace.uncommitted()], ['lib', [{ path: 'lib' }]]);
+});
+
 t.test('a remote gets its submodules with its token, and cannot name a path or a private host', async (t) => {
   const [repo, local] = [makeRepo({ 'first.txt': 'first\n' }), makeRepo()];
   const served = await serveRepo(t, repo.path, { token: 'open-sesame' });

@@ -117,6 +117,12 @@ export class Workspace {
     return written.map(([path]) => path).filter((path) => !large.has(path));
   }
 
+  /** The files whose executable bit is set-up's, and differs from that of the work. */
+  flippedBySetUp(): string[] {
+    const { files, flipped } = this.#files;
+    return [...flipped].filter(([path, mode]) => (files.get(path)?.mode ?? mode) !== mode).map(([path]) => path);
+  }
+
   /**
    * What changed in the sandbox since the last accepted capture. With no hints it costs nothing. `thorough` looks at
    * every file, which also finds writes that gave no hint. What is not accepted shows up again in the next capture.
