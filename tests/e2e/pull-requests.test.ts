@@ -3,14 +3,20 @@ import { startGitea } from '../support/gitea.ts';
 import { call, edit, finish, plan, scriptedModel } from '../support/model.ts';
 import { FIX, makeRepo } from '../support/repo.ts';
 import { startStack } from '../support/stack.ts';
+import { eventually } from '../support/wait.ts';
 
 const [gitea, model] = await Promise.all([startGitea(t), scriptedModel({ price: '1,1' })]);
 t.teardown(model.close);
 const stack = await startStack(t, { env: { ...model.env, OPAV_GIT_CREDENTIALS: gitea.withToken(gitea.origin) } });
 
+/** Gitea takes in a first push from a queue, and until then the repository can have no pull requests. */
+const filled = (name) =>
+  eventually(`Gitea to see ${name} filled`, async () => !(await gitea.api('GET', `/repos/owner/${name}`)).empty);
+
 const local = makeRepo();
 const repo = await gitea.create('app');
 local.git('push', '-q', gitea.withToken(repo), 'main');
+await filled('app');
 const api = (method, path, ...rest) => gitea.api(method, `/repos/owner/app${path}`, ...rest);
 const asPullRequest = { deliver: 'pull_request', grants: ['pull_request'] };
 
@@ -91,6 +97,7 @@ async function cloneOf(name) {
   const push = (...refs) => clone.git('push', '-q', gitea.withToken(url), ...refs);
   clone.git('remote', 'add', 'origin', url);
   push('main');
+  await filled(name);
   return { ...clone, url, push };
 }
 
@@ -99,7 +106,9 @@ t.test('a follow-up with no base follows the branch that its pull request goes i
   git('branch', 'release');
   commit({ 'on-main.txt': 'main\n' });
   push('main', 'release');
-  const { branch } = await stack.run({ repo: url, base: 'release', ...docs, ...asPullRequest, steps: page('a.md') });
+  const first = await stack.run({ repo: url, base: 'release', ...docs, ...asPullRequest, steps: page('a.md') });
+  t.equal(first.status, 'succeeded', first.reason);
+  const { branch } = first;
   git('checkout', '-q', 'release');
   commit({ 'on-release.txt': 'release\n' });
   push('release');
