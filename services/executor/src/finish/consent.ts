@@ -27,7 +27,9 @@ export async function seekConsent(
   const denial = verdict.outcome === 'unverifiable' && (await doWithoutProof(stint, verdict, await diff()));
   if (denial) return denial;
 
-  const pullRequestToDefault = task.deliver === 'pull_request' && changes.length > 0 && (await targetsDefault(stint));
+  // With the grant the answer decides nothing, and it can cost a call to the origin.
+  const lacksGrant = task.deliver === 'pull_request' && !task.grants?.includes('pull_request');
+  const pullRequestToDefault = lacksGrant && changes.length > 0 && (await targetsDefault(stint));
   const judgement = await judgeDelivery({
     ...{ ...stint.context, ...secretFacts(stint), changes, commits, diff, testChanges, modeChanges },
     pullRequestToDefault,
