@@ -109,6 +109,8 @@ export class Browser {
     if (login) await this.#context.setHTTPCredentials({ ...login, origin: new URL(url).origin });
     await this.#traffic.failureShown();
     this.#blocked.clear();
+    // Otherwise the tab would only scroll to the fragment, and keep what it loaded before.
+    if (url.includes('#')) await page.goto('about:blank');
     await page.goto(url, { waitUntil: 'domcontentloaded', timeout: LOAD_MS }).catch((error) => {
       if (!this.#traffic.load?.failure || /Download is starting/.test(error.message)) throw error;
     });

@@ -1,5 +1,5 @@
 import type { Control } from '@opav/rules';
-import type { Locator, Page } from 'playwright';
+import type { Frame, Locator, Page } from 'playwright';
 import type { DomNode } from './dom.ts';
 import { controlAt } from './page-scripts.ts';
 import { BrowserProblem, NoMatch } from './problem.ts';
@@ -17,11 +17,14 @@ export interface Target {
 /** A frame that loads lazily has no address until it is scrolled to, and a question to it would wait for ever. */
 export const loadedFrames = (page: Page) => page.frames().filter((frame) => frame.url() !== '');
 
+const matchesIn = (frame: Frame, selector: string, visible: boolean) =>
+  frame.locator(`css=${selector}`).filter({ visible });
+
 /** Waits until the selector matches in the page or one of its frames. What is shown wins over what is hidden. */
 export async function locate(page: Page, selector: string): Promise<{ locator: Locator; count: number }> {
   async function firstOf(visible: boolean) {
     for (const frame of loadedFrames(page)) {
-      const locator = frame.locator(`css=${selector}`).filter({ visible });
+      const locator = matchesIn(frame, selector, visible);
       const count = await locator.count().catch(unlessMalformed);
       if (count > 0) return { locator, count };
     }
@@ -40,7 +43,11 @@ function unlessMalformed(error: Error): number {
 }
 
 export async function targetOf(page: Page, selector: string, afterClick: () => Promise<void>): Promise<Target> {
-  const { locator, count } = await locate(page, selector);
+  const { locator, count: inFirst } = await locate(page, selector);
+  const frames = loadedFrames(page);
+  const countIn = (frame: Frame) => matchesIn(frame, selector, true).count().catch(unlessMalformed);
+  const counts = frames.length > 1 ? await Promise.all(frames.map(countIn)) : [inFirst];
+  const count = counts.reduce((sum, each) => sum + each);
   if (count > 1) {
     throw new BrowserProblem(
       `${count} elements match ${selector}. Narrow it, say with :has-text("…") or :nth-child().`,

@@ -1,9 +1,10 @@
 // biome-ignore-all lint/performance/useDomNodeTextContent: what a person sees is what counts here.
 // These functions are sent to the page as text, so each must stand alone.
 import type { Control, SignInSigns } from '@opav/rules';
-import type { DomDocument, DomNode } from './dom.ts';
+import type { DomDocument, DomNode, DomParent } from './dom.ts';
 
 declare const document: DomDocument;
+declare const getComputedStyle: (node: DomNode) => { display: string };
 declare const CSS: { escape(text: string): string };
 
 export const hasScripts = () => [...document.querySelectorAll('script, iframe, meta[http-equiv=refresh i]')].length > 0;
@@ -11,11 +12,23 @@ export const hasScripts = () => [...document.querySelectorAll('script, iframe, m
 /** Settles after the timers that are due. */
 export const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
-/** The text that a person would read in these elements, or in the whole page. */
+/** The text that a person would read in these elements, or in the whole page. That of shadow roots comes last. */
 export function textIn(nodes: DomNode[] | undefined): string {
-  const texts = (nodes ?? [document.body ?? document.documentElement]).map((node) =>
-    node.matches('input:not([type=password]), textarea, select') ? node.value : (node.innerText ?? node.textContent),
-  );
+  const textOf = (node: DomNode) => node.innerText ?? node.textContent;
+  const shownIn = (parent: DomParent): (string | null | undefined)[] =>
+    [...parent.childNodes].flatMap((child) => {
+      if (!child.tagName) return child.nodeName === '#text' ? child.textContent?.trim() : '';
+      if (getComputedStyle(child).display === 'contents') return shownIn(child);
+      return child.checkVisibility() ? textOf(child) : '';
+    });
+  const inShadows = (hosts: DomNode[]): string[] =>
+    hosts.flatMap(({ shadowRoot: root }) =>
+      root ? [shownIn(root).filter(Boolean).join('\n'), ...inShadows([...root.querySelectorAll('*')])] : [],
+    );
+  const texts = (nodes ?? [document.body ?? document.documentElement]).flatMap((node) => [
+    node.matches('input:not([type=password]), textarea, select') ? node.value : textOf(node),
+    ...inShadows([node, ...node.querySelectorAll('*')]).filter(Boolean),
+  ]);
   return texts.join('\n\n').slice(0, 2_000_000);
 }
 
@@ -31,16 +44,22 @@ export function tagsOf(nodes: DomNode[]): string[] {
 
 /** What can be filled, clicked or selected by id, each with a selector of its own and a label. */
 export function listElements(): [selector: string, label: string][] {
-  const isOnly = (selector: string) => [...document.querySelectorAll(selector)].length === 1;
+  // Playwright's selectors reach into open shadow roots.
+  const roots: Pick<DomParent, 'querySelectorAll'>[] = [document];
+  for (const root of roots)
+    roots.push(...[...root.querySelectorAll('*')].flatMap(({ shadowRoot }) => shadowRoot ?? []));
+  const all = (selector: string) => roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  const isOnly = (selector: string) => all(selector).length === 1;
   function selectorOf(node: DomNode): string {
     const tag = node.tagName.toLowerCase();
     const byAttribute = ['name', 'href', 'aria-label']
       .filter((name) => /^.{1,200}$/.test(node.getAttribute(name) ?? ''))
       .map((name) => `${tag}[${name}=${JSON.stringify(node.getAttribute(name))}]`);
     const short = [...(node.id ? [`${tag}#${CSS.escape(node.id)}`] : []), ...byAttribute, tag].find(isOnly);
-    if (short || !node.parentElement) return short ?? tag;
-    const place = [...node.parentElement.children].indexOf(node) + 1;
-    return `${selectorOf(node.parentElement)} > ${tag}:nth-child(${place})`;
+    const parent = node.parentElement ?? node.parentNode.host;
+    if (short || !parent) return short ?? tag;
+    const place = [...node.parentNode.children].indexOf(node) + 1;
+    return `${selectorOf(parent)} > ${tag}:nth-child(${place})`;
   }
   function labelOf(node: DomNode): string {
     const own = node.matches('[type=submit], [type=button]') ? node.innerText || node.value : undefined;
@@ -49,7 +68,7 @@ export function listElements(): [selector: string, label: string][] {
     return (own || text || given || node.getAttribute('placeholder') || node.type || '').slice(0, 20_000);
   }
   const some = (selector: string, most: number) => {
-    const shown = [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+    const shown = all(selector).filter((node) => node.checkVisibility());
     const isContent = (node: DomNode) => !node.closest('nav, header, footer, aside');
     return [...shown.filter(isContent), ...shown.filter((node) => !isContent(node))].slice(0, most);
   };

@@ -13,6 +13,11 @@ import { Browser } from '../src/index.ts';
 
 const slow = await serve((_, response) => setTimeout(() => response.end('At last'), 1000));
 t.teardown(slow.close);
+let version = 0;
+const changing = await serve((_, response) => response.end(`Version ${version}`));
+t.teardown(changing.close);
+const shadowed = (secret) => `<button>Outer</button><div><template shadowrootmode="open"><style>p { margin: 0 }</style>
+<p>Build failed with <code>${secret}</code></p><i hidden>Unseen</i><button onclick="this.innerText = 'Retried'">Retry</button></template></div>`;
 const site = await startSite(t, {
   '/framed': '<h1>Shop</h1><iframe src="/checkout" width="900"></iframe>',
   '/lazy': `<h1>Guide</h1><p style="height:20000px"></p><iframe loading="lazy" src="/plain"></iframe>
@@ -20,6 +25,10 @@ const site = await startSite(t, {
   '/tabs': '<a href="/plain" target="_blank">Open</a><select><option>Red<option>Blue</select><i>a</i><i>b</i>',
   '/slow-tab': `<a href="${slow.url}" target="_blank">Open</a>`,
   '/other-leak': '<h1>Settings</h1><p>The password is <code>tulip-harbour-1744</code></p>',
+  '/shadow': shadowed(PASSWORD),
+  '/other-shadow': shadowed('tulip-harbour-1744'),
+  '/twins': '<button>Delete</button><iframe src="/save"></iframe>',
+  '/save': '<button>Save</button>',
   '/soon': "<script>setTimeout(() => fetch('/late').then((r) => r.text()).then((t) => document.write(t)), 50)</script>",
 });
 
@@ -35,7 +44,7 @@ async function startTlsSite() {
 }
 
 const [trusted, untrusted] = [await startTlsSite(), await startTlsSite()];
-const hosts = [site, new URL(slow.url), trusted, untrusted].map(({ host }) => host);
+const hosts = [site, new URL(slow.url), new URL(changing.url), trusted, untrusted].map(({ host }) => host);
 const env = { ...process.env, OPAV_DOMAINS: hosts.join(), SSL_CERT_FILE: trusted.cert };
 const browser = await Browser.start(await openTrialSandbox({ env, labels: { role: 'browser' } }));
 t.teardown(() => browser.close());
@@ -88,6 +97,28 @@ t.test('fills a list, follows a new tab, and never guesses among matches', async
   t.equal(browser.url, `${site.url}/plain`);
 });
 
+t.test('reads and reaches what is in a shadow root', async (t) => {
+  await browser.navigate(`${site.url}/shadow`);
+  t.equal(await textOf(), `Outer\n\nBuild failed with ${PASSWORD}\nRetry`);
+  const [selector] = (await browser.elements()).find(([, label]) => label === 'Retry');
+  await (await browser.target(selector)).click();
+  t.match(await textOf(), /Retried$/);
+});
+
+t.test('does not guess between the page and a frame', async (t) => {
+  await browser.navigate(`${site.url}/twins`, 'button:has-text("Save")');
+  t.match(await problemOf(() => browser.target('button')), '2 elements match');
+  t.match((await browser.target('button:has-text("Save")')).control, { label: 'Save' });
+});
+
+t.test('loads a page anew though only its fragment differs', async (t) => {
+  for (const fragment of ['#/a', '#/a', '#/b']) {
+    version++;
+    await browser.navigate(`${changing.url}/${fragment}`);
+    t.equal(await textOf(), `Version ${version}`);
+  }
+});
+
 t.test('waits for a new tab whose page is slow to come', async (t) => {
   await browser.navigate(`${site.url}/slow-tab`);
   await (await browser.target('a')).click();
@@ -103,6 +134,7 @@ t.test('a screenshot gives nothing of a secret away', async (t) => {
   };
   t.notOk((await picture('/leak', new Redactor())).equals(await picture('/other-leak', new Redactor())));
   t.ok((await picture('/leak', redactor)).equals(await picture('/other-leak', redactor)));
+  t.ok((await picture('/shadow', redactor)).equals(await picture('/other-shadow', redactor)));
   const filled = await picture('/checkout', redactor, PASSWORD);
   t.ok(filled.equals(await picture('/checkout', redactor, 'tulip-harbour-1744')));
 });
