@@ -1,14 +1,21 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Setback } from '@opav/protocol';
 import t from 'tap';
 import { scratch } from '../../../tests/support/scratch.ts';
+import { isOnWindows } from '../src/bubblewrap/toolchains.ts';
 import { findProgram } from '../src/find-program.ts';
 import { checkSandbox, openTrialSandbox } from '../src/index.ts';
 import { openSandbox } from '../src/open-sandbox.ts';
+import { maven } from '../src/registries/maven.ts';
 import { chooseDriver, gateRules } from '../src/sandboxes.ts';
 import { conformance } from './conformance/index.ts';
 import { said } from './support.ts';
+
+async function openOn(driver) {
+  const labels = { installation: 'own', task: 'a', role: 'work', processSeconds: 300, deadline: Date.now() + 600_000 };
+  return openSandbox(driver, { labels, secrets: {}, rules: await gateRules(process.env, [], []) }, process.env);
+}
 
 await t.test('conformance', (t) => conformance(t, { OPAV_SANDBOX: 'bubblewrap' }));
 
@@ -27,6 +34,42 @@ t.test("shows the home's toolchains, and nothing else of the home or of opav's s
   t.match(await said(sandbox, `touch ${home}/tool/lib/part`), /Read-only|denied/);
 });
 
+t.test('a tool that is uninstalled stops no later sandbox', async (t) => {
+  const folder = join(scratch(), 'tools');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'mine'), '#!/bin/sh\necho here', { mode: 0o755 });
+  const driver = await chooseDriver({ ...process.env, PATH: `${folder}:${process.env.PATH}` });
+  await using before = await openOn(driver);
+  t.equal(await said(before, 'mine'), 'here');
+  rmSync(folder, { recursive: true });
+  await using after = await openOn(driver);
+  t.match(await said(after, 'mine'), 'not found');
+});
+
+t.test('a PATH with too many loose programs is named, and that of Windows is left out', async (t) => {
+  const folder = scratch('crowded');
+  mkdirSync(join(folder, 'inner'));
+  for (let count = 0; count < 2000; count++) writeFileSync(join(folder, `${count}.dll`), '', { mode: 0o755 });
+  await t.rejects(checkSandbox({ ...process.env, PATH: `${process.env.PATH}:${folder}` }), {
+    message: /PATH has more programs/,
+  });
+  const wsl = { WSL_DISTRO_NAME: 'Debian' };
+  t.same(
+    [isOnWindows('/mnt/c/Windows', wsl), isOnWindows('/mnt/tools/bin', wsl), isOnWindows('/mnt/c/bin', {})],
+    [true, false, false],
+  );
+});
+
+t.test("a mirror of Maven's Central alone does not stand for other repositories", async (t) => {
+  const run = async () => ({ stdout: 'Cannot access own (https://mirror.example/m2) in offline mode' });
+  for (const [given, taken] of Object.entries({ central: 'central', 'a,external:*': '*' })) {
+    const file = join(scratch(), 'settings.xml');
+    writeFileSync(file, `<mirrorOf>${given}</mirrorOf><mirrorOf>external:http:*</mirrorOf>`);
+    const { homeFiles } = await maven.ask({ run, folder: scratch(), settingsFiles: [file] });
+    t.match(homeFiles['.m2/settings.xml'], `<mirrorOf>${taken}</mirrorOf>`);
+  }
+});
+
 t.test('no file that the service has inherited reaches a command', async (t) => {
   const [OPAV_BWRAP, held] = [join(scratch(), 'bwrap'), join(scratch(), 'held-open')];
   writeFileSync(held, 'private');
@@ -42,9 +85,7 @@ t.test('a sandbox that is removed while it starts is a setback, and not the end 
     await driver.destroy(created.id);
     return created;
   }
-  const labels = { installation: t.name, task: 'a', role: 'work', processSeconds: 300, deadline: Date.now() + 600_000 };
-  const opening = { labels, secrets: {}, rules: await gateRules(process.env, [], []) };
-  const failure = await openSandbox({ ...driver, create }, opening, process.env).catch((error) => error);
+  const failure = await openOn({ ...driver, create }).catch((error) => error);
   t.type(failure, Setback);
   t.match(failure.message, /could not start/);
 });

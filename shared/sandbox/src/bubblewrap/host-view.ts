@@ -75,7 +75,7 @@ export function viewOfHost(env: Environment, sandboxesFolder: string): HostView 
     ...etc.flatMap((path) => (copies.includes(path) ? [] : mount('--ro-bind-try', path, path))),
     ...covered.flatMap((folder) => ['--tmpfs', folder]),
     ...own.flatMap((path) =>
-      isProgramLink(path) && hasTarget(path) ? show(path) : mount('--ro-bind', path, inside(path)),
+      isProgramLink(path) && hasTarget(path) ? show(path) : mount('--ro-bind-try', path, inside(path)),
     ),
     ...toolchains.masked.flatMap((path) => [
       '--ro-bind',

@@ -102,6 +102,8 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
 function explain(complaint: string): string {
   const line = complaint.split('\n')[0] ?? '';
   if (!line.startsWith('bwrap:')) return explainEnd(line);
+  if (/maximum number of arguments/.test(line))
+    return 'PATH has more programs than bubblewrap can mount one by one: shorten it';
   return (
     `${line.replace(/\.$/, '')}. bubblewrap needs unprivileged user namespaces, which containers and some ` +
     'distributions turn off: allow them, or set OPAV_SANDBOX=docker'

@@ -33,6 +33,10 @@ function names(folder: string): string[] {
   }
 }
 
+/** WSL adds Windows' PATH, where thousands of files pass for programs, and none can run in a sandbox. */
+export const isOnWindows = (folder: string, env: Environment) =>
+  Boolean(env.WSL_DISTRO_NAME) && /^\/mnt\/[a-z]\//.test(folder);
+
 /** Finds the least that makes the programs on PATH work. `personal` folders, such as the home, are never shown whole. */
 export function findToolchains(env: Environment, home: string, personal: string[]): Toolchains {
   const paths = new Set<string>();
@@ -65,6 +69,7 @@ export function findToolchains(env: Environment, home: string, personal: string[
       showParts(prefix, MANAGER_PARTS);
       masked.add(join(prefix, 'pyenv.d/exec/pip-rehash.bash'));
       if (existsSync(join(prefix, 'pyenv.d'))) variables.PYENV_ROOT = prefix;
+      if (basename(prefix) === '.asdf' || prefix === env.ASDF_DATA_DIR) variables.ASDF_DATA_DIR = prefix;
       return true;
     }
     const programs = names(folder);
@@ -115,7 +120,7 @@ export function findToolchains(env: Environment, home: string, personal: string[
   }
 
   const path = [...new Set([...searchPath(env), dirname(process.execPath), '/usr/bin', '/bin'])].filter(
-    (folder) => names(folder).length > 0,
+    (folder) => !isOnWindows(folder, env) && names(folder).length > 0,
   );
   for (const folder of path) visit(folder);
   for (const name of ['JAVA_HOME', 'PYENV_VERSION', 'RUSTUP_TOOLCHAIN']) {
