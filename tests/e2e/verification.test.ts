@@ -294,6 +294,27 @@ for (const [name, files, steps, reason] of [
   });
 }
 
+t.test("a repository's first tests must all pass, with a waiver too", async (t) => {
+  const run = (tests, kind) =>
+    supplied({ 'add.js': BUGGY['add.js'] }, [FIX, create('test/new.test.js', HEAD + tests)], {
+      checks: undefined,
+      kind,
+    });
+  const red = `${ADDS}test('red', () => assert.fail());\n`;
+  const [fix, waived, green] = await Promise.all([run(red, 'fix'), run(red, 'test'), run(ADDS, 'test')]);
+  for (const status of [fix, waived]) t.match(status, { status: 'failed', reason: /red is new and fails/ });
+  t.equal(green.status, 'succeeded', green.reason);
+});
+
+t.test("an old failure in the file of a model's proof blocks nothing", async (t) => {
+  const files = { ...UNTESTED, 'repro/check.js': `${HEAD}test('old', () => assert.fail());\n` };
+  const more = edit('repro/check.js', "test('old'", `${ADDS}test('old'`);
+  const proof = 'node --test repro/check.js';
+  model.script(t.name, [[plan(), edit('add.js', 'a - b', 'a + b'), more, finish('Done', { proof })]]);
+  const status = await stack.run({ repo: makeRepo(files).path, task: t.name, checks });
+  t.has(status, { status: 'succeeded', verification: { functional: { oldFailures: ['repro/check.js > old'] } } });
+});
+
 t.test('a regression behind a suite that was red already fails the task', async (t) => {
   const files = { ...TWO, 'test/old.test.js': `${HEAD}test('old', () => assert.fail());\n` };
   const test = 'node --test test/add.test.js test/old.test.js && node --test test/double.test.js';

@@ -50,7 +50,10 @@ export async function gather(job: Job, work: Work): Promise<Gathered> {
     }
     for (const check of wanted.proof) trials.push(await runTrial({ check, role: 'proof', base: [] }, benches, plan));
 
-    const settled = work.waived || trials.some(({ proofs, faults }) => proofs.length + faults.length > 0);
+    // With no suite, nothing else would run the tests that the change brings.
+    const bringsTests = checks.test.length === 0 && anatomy.checks.some(({ holds }) => holds === 'tests');
+    const settled =
+      (work.waived && !bringsTests) || trials.some(({ proofs, faults }) => proofs.length + faults.length > 0);
     const tried = offered && !settled ? await tryOfferedProof(offered, benches, plan) : { trials: [], hints: [] };
     trials.push(...tried.trials);
 

@@ -42,7 +42,10 @@ export async function runTrial(
   const trial: Trial = { check, role, base, before: known ? [...base] : [], after: [], held: [] };
   // The proof will be an old failure, which must be seen again, so its sandbox is made ready meanwhile.
   if (known && plan.needsProof && base.some(hasFailed)) benches.prepare('before');
-  const first = await play(trial, ['after', !known && 'before', base.length > 0 && 'held']);
+  let first = await play(trial, ['after', !known && 'before', base.length > 0 && 'held']);
+  // A model's command has no baseline, and only the base can tell an old failure from a new test that fails.
+  if (check.source === 'model' && first.verdict.oldFailures.length > 0)
+    first = { ...(await play(trial, ['base'])), quick: first.quick };
   if (!first.quick && (await holdsInPart(trial, first.verdict, play))) return { ...first.verdict, trial };
 
   let { verdict } = first;
