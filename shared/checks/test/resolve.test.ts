@@ -14,6 +14,13 @@ async function commands(files, given = undefined) {
 
 const MOCHA = { scripts: { test: 'mocha' }, devDependencies: { mocha: '11' } };
 const NOTHING = /^$/;
+const TYPED = { devDependencies: { typescript: '5' } };
+const VITE = {
+  'package.json': TYPED,
+  'tsconfig.json': '{ "files": [], // none\n"references": [{ "path": "./tsconfig.app.json" }, { "path": "./api" }] }',
+  'tsconfig.app.json': '{}',
+  'api/tsconfig.json': '{}',
+};
 
 t.test('detection', async (t) => {
   for (const [name, files, expected] of [
@@ -66,6 +73,26 @@ t.test('detection', async (t) => {
         'tsconfig.json': '',
       },
       { lint: /biome lint.*\n.*tsc --noEmit$/ },
+    ],
+    [
+      'a tsconfig that only refers to others',
+      VITE,
+      { lint: /^.* tsc --noEmit -p tsconfig.app.json\n.* -p api\/tsconfig.json$/ },
+    ],
+    [
+      'the same with Vue',
+      { ...VITE, 'package.json': { devDependencies: { typescript: '5', 'vue-tsc': '2' } } },
+      { lint: / vue-tsc --noEmit -p/ },
+    ],
+    [
+      'a project that needs another built',
+      { ...VITE, 'api/tsconfig.json': { references: [{ path: '../lib' }] } },
+      { lint: /^.*app.json$/ },
+    ],
+    [
+      'a tsconfig with sources of its own',
+      { ...VITE, 'tsconfig.json': { files: [], include: ['src'] } },
+      { lint: /^.* tsc --noEmit$/ },
     ],
     ['tests with no manifest', { 'a.js': '', 'a.test.js': '' }, { setup: NOTHING, test: /^node --test$/ }],
     [

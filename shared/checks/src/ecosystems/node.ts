@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { quote } from '../quote.ts';
 import { firstOf, parseLoosely, type Tree } from '../tree.ts';
 import type { Ecosystem } from './ecosystem.ts';
@@ -32,7 +33,7 @@ export const node: Ecosystem = {
     const tests = testsOf(project, manifest, client);
     return {
       setup: await installOf(project, manifest, client),
-      lint: [...new Set([...lintOf(project, manifest, client), ...tests.lint])],
+      lint: [...new Set([...(await lintOf(project, manifest, client)), ...tests.lint])],
       test: tests.test,
     };
   },
@@ -89,7 +90,7 @@ function npmInstall(project: Tree, { scripts = {} }: Manifest): string {
 const tool = (command: string, client: string) =>
   client === 'npm' ? `npx --no-install ${command}` : `${client} ${command}`;
 
-function lintOf(project: Tree, manifest: Manifest, client: string): string[] {
+async function lintOf(project: Tree, manifest: Manifest, client: string): Promise<string[]> {
   const scripts = manifest.scripts ?? {};
   const uses = (name: string, config: RegExp) => has(manifest, name) && project.paths.some((path) => config.test(path));
   const linters = [
@@ -98,11 +99,29 @@ function lintOf(project: Tree, manifest: Manifest, client: string): string[] {
   ];
   const types = TYPE_SCRIPTS.find((name) => scripts[name]);
   const compiles = !/\btsc\b/.test(scripts.lint ?? '') && uses('typescript', /^tsconfig\.json$/);
+  const compilers = compiles ? await compilersOf(project, manifest) : [];
   return [
     ...(scripts.lint ? [`${client} run lint`] : linters),
-    types ? `${client} run ${types}` : compiles && tool('tsc --noEmit', client),
+    ...(types ? [`${client} run ${types}`] : compilers.map((command) => tool(command, client))),
   ].filter((command) => command !== false);
 }
+
+/** A tsconfig.json may only refer to others, as Vite's does, and then `tsc` by itself checks nothing. */
+async function compilersOf(project: Tree, manifest: Manifest): Promise<string[]> {
+  const root = (await project.read('tsconfig.json')) ?? '';
+  if (!/"files"\s*:\s*\[\s*\]/.test(root) || /"include"\s*:\s*\[\s*[^\s\]]/.test(root)) return ['tsc --noEmit'];
+  const compiler = has(manifest, 'vue-tsc') ? 'vue-tsc' : 'tsc';
+  const commands = referencesIn(root).map(async (path) => {
+    const config = posix.join(path, path.endsWith('.json') ? '' : 'tsconfig.json');
+    const text = await project.read(config);
+    // One that refers to others needs them built, or each new import from them would be a finding.
+    return text === undefined || referencesIn(text).length > 0 ? [] : [`${compiler} --noEmit -p ${quote(config)}`];
+  });
+  return (await Promise.all(commands)).flat();
+}
+
+const referencesIn = (tsconfig: string) =>
+  [...tsconfig.matchAll(/^[ \t]*\/\/.*|"path"\s*:\s*"([^"]+)"/gm)].flatMap(([, path]) => path ?? []);
 
 function testsOf(project: Tree, manifest: Manifest, client: string): { test: string[]; lint: string[] } {
   const script = manifest.scripts?.test;
