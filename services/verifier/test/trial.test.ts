@@ -36,6 +36,10 @@ function judge({
 
 const model = { source: 'model', role: 'proof' };
 const submitter = { source: 'task', role: 'proof' };
+const exiting = (spec, output = '') => ({ ...run(spec), exitCode: 1, output });
+const newBranch = { base: 'a+ b+', before: ['a+ b+ n-'], after: ['a+ b+ n+'] };
+const C8 = 'ERROR: Coverage for branches (75%) does not meet global threshold (100%)';
+const PYTEST_COV = 'FAIL Required test coverage of 100% not reached. Total coverage: 75.00%';
 
 for (const [name, trial, expected] of [
   ['an old test turns green', { base: 'a- b+', after: ['a+ b+'] }, { proofs: ['a'] }],
@@ -113,6 +117,23 @@ for (const [name, trial, expected] of [
   ['a name that differs in every run', { base: 'x1+', before: ['x2+'], after: ['x3+'], held: ['x4+'] }, {}],
   ['a new expectation', { base: 'a+', before: ['a-'], after: ['a+'], held: ['a-'] }, { proofs: ['a'], altered: ['a'] }],
   ['a failing test made to pass', { base: 'a-', before: ['a+'], after: ['a+'], held: ['a-'] }, { altered: ['a'] }],
+  ['old tests under c8 miss a new branch', { ...newBranch, held: [exiting('a+ b+', C8)] }, { proofs: ['n'] }],
+  ['the same under pytest-cov', { ...newBranch, held: [exiting('a+ b+', PYTEST_COV)] }, { proofs: ['n'] }],
+  [
+    'low coverage because old tests end early',
+    { ...newBranch, held: [exiting('a+', C8)] },
+    { proofs: ['n'], altered: ['`suite`'] },
+  ],
+  [
+    'a lowered threshold',
+    { ...newBranch, held: [exiting('a+ b+', C8)], settingsChanged: true },
+    { proofs: ['n'], altered: ['`suite`'] },
+  ],
+  [
+    'a rewritten script after a green suite',
+    { ...newBranch, held: [exiting('a+ b+')] },
+    { proofs: ['n'], altered: ['`suite`'] },
+  ],
   ['a gutted script', { base: 'a-', before: [0], after: [0], held: ['a-'], settingsChanged: true }, { dropped: ['a'] }],
   ['a script changed into a grep', { base: 0, before: [1], after: [0], held: [0], settingsChanged: true }, {}],
   ['a plain script turns green', { base: 1, after: [0] }, { proofs: ['`suite`'] }],

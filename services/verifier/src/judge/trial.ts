@@ -94,6 +94,17 @@ function judgeBaseTests({ base, before, after, held }: Sides, verdict: TrialVerd
   }
 }
 
+/** As c8, nyc, Vitest, node:test, Jest, tap, pytest-cov and coverage.py put it. */
+const LOW_COVERAGE =
+  /coverage.{0,80} does not meet .{0,80}threshold|coverage threshold for .{0,80} not met|ERROR: incomplete \w+ coverage|Required test coverage of \S+ not reached|Coverage failure: total of/i;
+
+/** The old tests cannot cover new code. Any other cause may be an old script that the candidate has rewritten. */
+function lacksOnlyCoverage({ base, held }: Sides): boolean {
+  const passed = base.cases.filter(({ status }) => status === 'passed');
+  const stillPass = passed.length > 0 && passed.every((test) => held.of(test) === 'passed');
+  return stillPass && LOW_COVERAGE.test(held.first?.output ?? '');
+}
+
 /** What was printed, without times, addresses and places in a file. */
 const wordsOf = ({ first }: Side) => first?.output.replace(/\d*[.:]\d+|\d+ ?m?s\b|0x\w+|line \d+/g, '');
 
@@ -117,7 +128,8 @@ function judgeExit({ check, role }: Trial, sides: Sides, facts: TrialFacts, verd
     const ran = after.first?.cases === undefined || after.cases.some(({ status }) => status === 'passed');
     // With a changed script the command is no longer the base's own.
     if (before.crashed && ran && !facts.settingsChanged && verdict.proofs.length === 0) verdict.proofs.push(name);
-    if (held.crashed && verdict.altered.length + verdict.dropped.length === 0) verdict.altered.push(name);
+    const contradicts = held.crashed && (facts.settingsChanged || !lacksOnlyCoverage(sides));
+    if (contradicts && verdict.altered.length + verdict.dropped.length === 0) verdict.altered.push(name);
   } else if (base.exit === 'passed' ? unexplained : after.crashed && base.cases.length > 0 && !named) {
     verdict.faults.push(fault(base.exit === 'passed' ? 'passed on the base and now fails' : 'no longer runs any test'));
     verdict.doubtsBase ||= base.exit === 'passed' && before.exit === 'failed';
