@@ -18,7 +18,7 @@ interface Coverage {
 export function listUnchecked({ checks, changes, trials, blocked, missing }: Coverage): string[] {
   const paths = changes.map(({ path }) => path);
   const skipped = [...checks.test, ...checks.lint].filter((check) => !concerns(check, paths));
-  const unreported = trials.filter(({ check, after: [run] }) => check.source !== 'model' && run && !run.cases);
+  const unreported = trials.filter(({ check, after: [run] }) => check.source !== 'model' && run && !run.cases?.length);
   const unparsed = changes
     .filter(({ path, after }) => after && !isParsed(path) && !isDocsPath(path) && !isLockFile(path))
     .map(({ path }) => path);

@@ -14,6 +14,8 @@ async function commands(files, given = undefined) {
 
 const MOCHA = { scripts: { test: 'mocha' }, devDependencies: { mocha: '11' } };
 const NOTHING = /^$/;
+const PY_TEST = 'def test_a(): pass';
+const DJANGO = { 'manage.py': '', 'pyproject.toml': '[tool.pytest.ini_options]', 'app/test_a.py': PY_TEST };
 const TYPED = { devDependencies: { typescript: '5' } };
 const VITE = {
   'package.json': TYPED,
@@ -105,6 +107,15 @@ t.test('detection', async (t) => {
       { 'requirements.txt': '', 'setup.cfg': '[flake8]\n[mypy]', 'tests.py': '' },
       { setup: /-r requirements.txt/, lint: /^flake8.*\nmypy/, test: /pytest tests.py$/ },
     ],
+    [
+      'test.py beside a suite',
+      { 'test.py': PY_TEST, 'tests/test_a.py': PY_TEST },
+      { test: /pytest\n.*pytest test.py$/ },
+    ],
+    ['a script named test.py', { 'test.py': 'print(1)', 'tests/test_a.py': PY_TEST }, { test: /^python -m pytest$/ }],
+    ['tests.py beside its settings', { 'tests.py': PY_TEST, 'test_settings.py': '' }, { test: /^.*pytest tests.py$/ }],
+    ['Django with pytest', { ...DJANGO, 'requirements.txt': 'pytest-django' }, { test: /^python -m pytest$/ }],
+    ['Django without its pytest plugin', DJANGO, { test: /^python manage.py test$/ }],
     ['uv', { 'pyproject.toml': '[project]', 'uv.lock': '' }, { setup: /uv export/ }],
     ['poetry', { 'pyproject.toml': '[tool.poetry]' }, { setup: /poetry install/ }],
     ['Go', { 'go.mod': '', 'a_test.go': '' }, { setup: /^go mod download$/, lint: /go vet/, test: /^go test/ }],

@@ -13,6 +13,8 @@ interface Pyproject {
 const TEST_GROUPS = ['test', 'tests', 'testing', 'dev'];
 const REQUIREMENTS =
   /^(requirements\/(base|tests?|testing)|tests?\/requirements|requirements([_-](tests?|testing|dev))?|(tests?|dev)[_-]requirements)\.txt$/;
+const TEST_FUNCTION = /\bdef test/;
+const PYTEST = 'python -m pytest';
 const PIP = 'python -m pip install --quiet --disable-pip-version-check';
 
 /** Sandboxes have `~/.venv/bin` on their PATH, and outside the project no linter takes it for source. */
@@ -39,7 +41,7 @@ export const python: Ecosystem = {
     return {
       setup: [[VENV, ...installOf(project, pyproject), `${PIP} ${tools.join(' ')}`].join(' && ')],
       lint: linters.map(({ command }) => command),
-      test: tested ? [testOf(project)] : [],
+      test: tested ? await testsOf(project, Boolean(pyproject.tool?.pytest) || /^\[(tool:)?pytest\]/m.test(ini)) : [],
     };
   },
 };
@@ -79,11 +81,24 @@ function installSelf(project: Tree, pyproject: Partial<Pyproject>, extra: string
   return `{ ${editable} || ${PIP} ${needs.join(' ')}; }`;
 }
 
-function testOf(project: Tree): string {
-  if (firstOf(project, 'manage.py') && !firstOf(project, 'pytest.ini', 'conftest.py')) return 'python manage.py test';
+async function testsOf(project: Tree, configuresPytest: boolean): Promise<string[]> {
+  if (firstOf(project, 'manage.py') && !firstOf(project, 'pytest.ini', 'conftest.py')) {
+    const manifests = project.paths.filter((path) => REQUIREMENTS.test(path) || python.markers.includes(path));
+    if (!configuresPytest || !(await someHolds(project, manifests, /pytest[-_]django/i)))
+      return ['python manage.py test'];
+  }
   // pytest runs unittest's cases too, but does not look in a file of this name by itself.
   const lone = firstOf(project, 'tests.py', 'test.py');
-  return lone ? `python -m pytest ${lone}` : 'python -m pytest';
+  if (!lone) return [PYTEST];
+  // Given only files with no test in them, pytest fails.
+  const others = project.paths.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
+  if (!(await someHolds(project, others, TEST_FUNCTION))) return [`${PYTEST} ${lone}`];
+  return (await someHolds(project, [lone], TEST_FUNCTION)) ? [PYTEST, `${PYTEST} ${lone}`] : [PYTEST];
+}
+
+async function someHolds(project: Tree, paths: string[], pattern: RegExp): Promise<boolean> {
+  for (const path of paths) if (pattern.test((await project.read(path)) ?? '')) return true;
+  return false;
 }
 
 async function mypyTarget(project: Tree, pyproject: Partial<Pyproject>): Promise<string> {
