@@ -96,6 +96,21 @@ t.test('detection', async (t) => {
       { ...VITE, 'tsconfig.json': { files: [], include: ['src'] } },
       { lint: /^.* tsc --noEmit$/ },
     ],
+    [
+      'a compiler behind a linter',
+      { 'package.json': { scripts: { lint: 'eslint . && tsc --noEmit' } } },
+      { lint: /^npm run lint\n.* tsc --noEmit$/ },
+    ],
+    [
+      'a compiler before a linter',
+      { 'package.json': { scripts: { lint: 'tsc && eslint .' } } },
+      { lint: /^npm run lint$/ },
+    ],
+    [
+      'a compiler behind a generator',
+      { 'package.json': { scripts: { lint: 'node gen.js && tsc' } } },
+      { lint: /^npm run lint$/ },
+    ],
     ['tests with no manifest', { 'a.js': '', 'a.test.js': '' }, { setup: NOTHING, test: /^node --test$/ }],
     [
       'pip',

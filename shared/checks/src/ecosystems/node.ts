@@ -18,6 +18,7 @@ const RUNNERS = { vitest: 'vitest run', jest: 'jest', mocha: 'mocha', tap: 'tap'
 /** npm reads yarn's list of workspaces too. */
 const EVERY_WORKSPACE = { npm: 'npm test --workspaces --if-present', pnpm: 'pnpm --recursive --if-present run test' };
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types'];
+const COMPILER = /^(npx )?(vue-)?tsc( |$)/;
 const LINTER =
   /^(npx )?(eslint|xo|standard|semistandard|prettier|biome|jshint|oxlint|tslint|(npm run|pnpm( run)?|yarn( run)?) (-s )?lint\S*)( |$)/;
 
@@ -101,9 +102,22 @@ async function lintOf(project: Tree, manifest: Manifest, client: string): Promis
   const compiles = !/\btsc\b/.test(scripts.lint ?? '') && uses('typescript', /^tsconfig\.json$/);
   const compilers = compiles ? await compilersOf(project, manifest) : [];
   return [
-    ...(scripts.lint ? [`${client} run lint`] : linters),
+    ...(scripts.lint ? [`${client} run lint`, ...compilersBehind(scripts.lint, client)] : linters),
     ...(types ? [`${client} run ${types}`] : compilers.map((command) => tool(command, client))),
   ].filter((command) => command !== false);
+}
+
+/** In `eslint . && tsc`, one old finding would keep the compiler from starting, so it also runs by itself. */
+function compilersBehind(script: string, client: string): string[] {
+  const steps = script.split('&&').map((step) => step.trim());
+  const compilers = steps.filter((step) => COMPILER.test(step));
+  // Any other step may make something that the compiler needs.
+  const before = steps.slice(
+    0,
+    steps.findLastIndex((step) => COMPILER.test(step)),
+  );
+  if (/[;|()]/.test(script) || !before.every((step) => LINTER.test(step) || COMPILER.test(step))) return [];
+  return compilers.filter((step) => step !== steps[0]).map((step) => tool(step.replace(/^npx /, ''), client));
 }
 
 /** A tsconfig.json may only refer to others, as Vite's does, and then `tsc` by itself checks nothing. */
