@@ -19,7 +19,8 @@ const PARSERS: Record<string, string> = {
   '.sh': 'bash -O extglob -n',
   '.bash': 'bash -O extglob -n',
   '.go': 'gofmt -e',
-  '.rs': 'rustfmt --version >/dev/null 2>&1 || exit 127; rustfmt --edition 2021',
+  '.rs': `rustfmt --version >/dev/null 2>&1 || exit 127; text=$(cat)
+    rustfmt --edition 2024 <<<"$text" &>/dev/null || rustfmt --edition 2021 <<<"$text"`,
   '.rb': 'ruby -c',
   '.php': 'php -l',
 };
@@ -68,10 +69,14 @@ async function errorInYaml(text: string): Promise<string | undefined> {
   return parseAllDocuments(text, { uniqueKeys: false }).flatMap(({ errors }) => errors)[0]?.message;
 }
 
+/** Babel has dropped `assert` on imports, and takes `export @a class` only where it refuses decorated parameters. */
+const inBabelsWords = (text: string) =>
+  text.replace(/(['"][ \t]*)assert(?=\s*\{)/g, '$1with  ').replace(/\bexport(?=\s+@)/g, '      ');
+
 async function parseScript(path: string, text: string): Promise<void> {
   const { parse } = await import('@babel/parser');
   const typed = /\.[cm]?tsx?$/.test(path);
-  parse(text, {
+  parse(inBabelsWords(text), {
     sourceType: 'unambiguous',
     allowReturnOutsideFunction: true,
     allowAwaitOutsideFunction: true,
