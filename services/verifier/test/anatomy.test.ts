@@ -54,6 +54,16 @@ t.test('the base gets a new package only if a test imports it', async (t) => {
   t.same(await holds(`require('../a')`), ['tests']);
 });
 
+t.test('a Rust module comes and goes with its file of tests', async (t) => {
+  const [code, tests] = ['#[cfg(test)]\nmod tests;\n', '#[test]\nfn a() {}\n'];
+  const laidOver = async (files) => (await dissected(files)).checks.map(({ change }) => change.path);
+  const added = { 'src/a/tests.rs': [undefined, tests], 'tests/a.rs': [undefined, tests] };
+  t.same(await laidOver({ ...added, 'src/a.rs': [undefined, code] }), ['tests/a.rs']);
+  t.same(await laidOver({ ...added, 'src/a/mod.rs': [undefined, code] }), ['tests/a.rs']);
+  t.same(await laidOver({ 'src/a.rs': [code], 'src/a/tests.rs': [tests] }), []);
+  t.same(await laidOver({ ...added, 'src/a.rs': ['', code] }), ['src/a/tests.rs', 'tests/a.rs', 'src/a.rs']);
+});
+
 t.test('lost assertions', async (t) => {
   for (const [name, before, after, lost] of [
     ['a new one', 'assert.equal(a, 1);', 'assert.equal(a, 1);\nassert.equal(b, 2);', false],

@@ -50,8 +50,12 @@ export async function dissect(
     texts.some(({ after }) => after.includes(name) || after.includes(name.replaceAll('-', '_')));
   const needsPackages = (await addedDependencies(changes)).some(imported);
   const manifests = needsPackages ? changes.filter(({ path }) => isSetupInput(path)) : [];
+  const isBound = boundToCode(changes);
   return {
-    checks: [...sorted, ...manifests.map((change) => ({ change, holds: 'dependencies' as const }))],
+    checks: [
+      ...sorted.filter(({ change }) => !isBound(change)),
+      ...manifests.map((change) => ({ change, holds: 'dependencies' as const })),
+    ],
     scope: changes.length === 0 ? 'none' : harmless.every(Boolean) ? 'docs, tests or dependencies' : 'code',
     edits: [
       ...sorted.filter(({ holds }) => holds === 'settings').flatMap((each) => describe(each, commands)),
@@ -81,6 +85,19 @@ function sort(change: LoadedChange, { commands, scripts, makes }: Commands): Che
   const [old, now] = [embedding.parts(textOf(before.bytes), commands), embedding.parts(textOf(after.bytes), commands)];
   const parts = Object.keys({ ...old, ...now }).filter((part) => old[part] !== now[part]);
   return parts.length > 0 ? { change, holds: embedding.holds, parts } : undefined;
+}
+
+/** A Rust file that comes or goes takes along the test modules that it declares: it does not compile without them. */
+function boundToCode(changes: readonly LoadedChange[]): (test: LoadedChange) => boolean {
+  const modules = changes
+    .filter(({ path, before, after }) => path.endsWith('.rs') && !isTestPath(path) && !(before && after))
+    .flatMap(({ path, before, after }) => {
+      const folder = path.replace(/(^|\/)(mod|lib|main)\.rs$|\.rs$/, '');
+      const declared = [...textOf((after ?? before)?.bytes).matchAll(/\bmod (\w+);/g)];
+      return declared.map(([, name = '']) => posix.join(folder, name));
+    });
+  return ({ path, before, after }) =>
+    !(before && after) && modules.some((module) => path === `${module}.rs` || path.startsWith(`${module}/`));
 }
 
 function testsIn(change: LoadedChange, side: 'before' | 'after'): string {
