@@ -37,6 +37,7 @@ function judge({
 const model = { source: 'model', role: 'proof' };
 const submitter = { source: 'task', role: 'proof' };
 const exiting = (spec, output = '') => ({ ...run(spec), exitCode: 1, output });
+const throwing = (spec) => ({ ...exiting(spec), threw: true });
 const newBranch = { base: 'a+ b+', before: ['a+ b+ n-'], after: ['a+ b+ n+'] };
 const C8 = 'ERROR: Coverage for branches (75%) does not meet global threshold (100%)';
 const PYTEST_COV = 'FAIL Required test coverage of 100% not reached. Total coverage: 75.00%';
@@ -105,6 +106,21 @@ for (const [name, trial, expected] of [
     'a plain script fails as before',
     { base: { exitCode: 1, output: 'a.js:1 in 3 ms' }, after: [{ exitCode: 1, output: 'a.js:2 in 4 ms' }] },
     { oldFailures: ['`suite`'], blind: true },
+  ],
+  [
+    'a new crash before a step that failed already',
+    { base: exiting('a- b+'), after: [throwing('a+ b+')] },
+    { proofs: ['a'], faults: ['`suite` now ends in an uncaught error'] },
+  ],
+  [
+    'an old crash',
+    { base: throwing('a- b+'), after: [throwing('a+ b+')] },
+    { proofs: ['a'], oldFailures: ['`suite`'] },
+  ],
+  [
+    'a crash that does not come again',
+    { base: exiting('a+'), after: [throwing('a+'), exiting('a+')] },
+    { oldFailures: ['`suite`'] },
   ],
   ['a flaky regression', { base: 'a+', before: ['a+', 'a+'], after: ['a-', 'a+'] }, { unstable: ['a'] }],
   [

@@ -12,5 +12,5 @@ export { embeddingOf, isSettingsFile } from './embedded/index.ts';
 export { type Finding, newFindings, readFindings } from './findings.ts';
 export { probesIn } from './probes/index.ts';
 export type { TestCase } from './reports/case.ts';
-export { readCases, readPrintedCases } from './reports/index.ts';
+export { readCases, readPrintedCases, runnerThrew } from './reports/index.ts';
 export { type Check, commandOf, concerns, type ResolvedChecks, resolveChecks } from './resolve.ts';

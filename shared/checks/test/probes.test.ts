@@ -4,7 +4,7 @@ import { cleanEnv } from '../../../tests/support/child.ts';
 import { needs } from '../../../tests/support/needs.ts';
 import { makeRepo } from '../../../tests/support/repo.ts';
 import { scratch } from '../../../tests/support/scratch.ts';
-import { probesIn, readCases } from '../src/index.ts';
+import { probesIn, readCases, runnerThrew } from '../src/index.ts';
 
 const bash = (script, cwd = undefined) =>
   spawnSync('env', ['-u', 'NODE_OPTIONS', 'bash', '-c', script], { cwd, env: cleanEnv(), encoding: 'utf8' });
@@ -15,8 +15,13 @@ function project(files) {
   bash(probes.install);
   return async (command, only = undefined) => {
     const { status } = bash(probes.around(command, only), root);
-    const cases = await readCases(bash(probes.collect, root).stdout, { root, redact: (text) => text });
-    return { status, cases: cases?.map(({ id, status }) => `${status} ${id}`) };
+    const collected = bash(probes.collect, root).stdout;
+    const cases = await readCases(collected, { root, redact: (text) => text });
+    return {
+      status,
+      cases: cases?.map(({ id, status }) => `${status} ${id}`),
+      ...(runnerThrew(collected) && { threw: true }),
+    };
   };
 }
 
@@ -43,8 +48,8 @@ t.test('an old failure does not excuse a crash', async (t) => {
     'node_modules/tape/index.js': '',
     'a.js': `require('tape'); process.stdout.write('# old\\nnot ok 1\\n'); if (process.argv[2]) throw new Error();`,
   });
-  t.has(await run('node a.js'), { status: 0, cases: ['failed old'] });
-  t.has(await run('node a.js crash'), { status: 1, cases: ['failed old'] });
+  t.same(await run('node a.js'), { status: 0, cases: ['failed old'] });
+  t.same(await run('node a.js crash'), { status: 1, cases: ['failed old'], threw: true });
 });
 
 t.test('Jest reports when a toolkit calls it as a library', async (t) => {

@@ -14,6 +14,8 @@ export interface Run {
   refused?: string[];
   /** Undefined when no runner's report could be read. */
   cases?: TestCase[] | undefined;
+  /** An uncaught error ended a runner, which no case tells of. */
+  threw?: boolean;
   findings?: Finding[] | undefined;
 }
 

@@ -12,6 +12,8 @@ export class Side {
   readonly exit: Status;
   /** The command failed, and no test is to blame. */
   readonly crashed: boolean;
+  /** An uncaught error ended a runner, each time. */
+  readonly threw: boolean;
   readonly #statuses: Map<string, Status>[];
   readonly #unloaded: Set<string | undefined>;
 
@@ -23,6 +25,7 @@ export class Side {
     this.exit = agreed(runs.map(({ exitCode }) => (exitCode === 0 ? 'passed' : 'failed')));
     this.crashed =
       this.exit === 'failed' && !runs.some(({ cases }) => cases?.some(({ status }) => status === 'failed'));
+    this.threw = runs.length > 0 && runs.every(({ threw }) => threw);
     const broken = this.cases.filter((test) => test.broken && this.of(test) === 'failed');
     this.#unloaded = new Set(broken.map(({ file }) => file));
   }

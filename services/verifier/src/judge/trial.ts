@@ -133,6 +133,8 @@ function judgeExit({ check, role }: Trial, sides: Sides, facts: TrialFacts, verd
   } else if (base.exit === 'passed' ? unexplained : after.crashed && base.cases.length > 0 && !named) {
     verdict.faults.push(fault(base.exit === 'passed' ? 'passed on the base and now fails' : 'no longer runs any test'));
     verdict.doubtsBase ||= base.exit === 'passed' && before.exit === 'failed';
+  } else if (after.threw && !base.threw && base.cases.length > 0) {
+    verdict.faults.push(fault('now ends in an uncaught error'));
   } else if (after.crashed) {
     verdict.oldFailures.push(fault(''));
     verdict.blind = !named;

@@ -8,6 +8,7 @@ import {
   readFindings,
   readPrintedCases,
   restoreDependencies,
+  runnerThrew,
   saveDependencies,
   type TestCase,
 } from '@opav/checks';
@@ -90,9 +91,11 @@ export class Bench implements Disposable {
     const reports = await this.capture(collect, { maxOutputBytes: MAX_REPORT_BYTES });
     if (reports.droppedBytes > 0) return { cutShort: `wrote over ${MAX_REPORT_BYTES / 2 ** 20} MiB of reports` };
     const reading = { root: ROOT, redact: (text: string) => this.#blank(check, text) };
-    const reported = await readCases(reports.stdout.toString(), reading);
+    const collected = reports.stdout.toString();
+    const reported = await readCases(collected, reading);
     // Anything can print "ok 1", so that counts only from a command that the model did not choose.
-    return { cases: reported ?? (check.source === 'model' ? undefined : await readPrintedCases(printed, reading)) };
+    const cases = reported ?? (check.source === 'model' ? undefined : await readPrintedCases(printed, reading));
+    return { cases, threw: runnerThrew(collected) };
   }
 
   /** A linter that mends what it finds has found it all the same. Its changes are undone. */

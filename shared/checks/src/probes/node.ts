@@ -14,7 +14,10 @@ function newReport(format) {
   // The report tells of a failure. Were the exit status to do so too, the rest of "a && b" would never run.
   const emit = process.emit;
   let crashed = false;
-  process.on('uncaughtExceptionMonitor', () => (crashed = process.listenerCount('uncaughtException') === 0));
+  process.on('uncaughtExceptionMonitor', () => {
+    crashed = process.listenerCount('uncaughtException') === 0;
+    if (crashed && !process.hasUncaughtExceptionCaptureCallback() && fs.existsSync(file)) fs.writeFileSync(file + '.threw', '');
+  });
   process.emit = function (event) {
     const result = emit.apply(this, arguments);
     const written = event === 'exit' && !crashed && fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '';

@@ -36,6 +36,9 @@ export async function readCases(collected: string, reading: Reading): Promise<Te
   return reports.length === 0 ? undefined : identify((await Promise.all(reports)).flat(), reading);
 }
 
+/** Whether, by what `Probes.collect` printed, an uncaught error ended a runner. */
+export const runnerThrew = (collected: string) => collected.includes('.threw\0');
+
 /** The cases of a command that prints TAP by itself, as bats does. */
 export async function readPrintedCases(output: string, reading: Reading): Promise<TestCase[] | undefined> {
   if (!/^1\.\.\d+/m.test(output) || !/^(not )?ok\b/m.test(output)) return undefined;
