@@ -67,6 +67,17 @@ t.test("yarn, with a lock file that names yarn's own registry", async (t) => {
   t.equal(repo.git('diff', '--name-only', `main...${status.branch}`), 'add.js');
 });
 
+t.test("what an install script generates into node_modules is the candidate's", async (t) => {
+  const repo = makeRepo({
+    ...BUGGY,
+    '.gitignore': 'node_modules\n',
+    'package.json': { scripts: { postinstall: 'cp add.js node_modules/made.js' }, dependencies: { ms: '2.1.3' } },
+    'test/add.test.js': `require('node:test')('adds', () => require('node:assert').equal(require('made').add(1, 2), 3));\n`,
+  });
+  const status = await stack.run({ repo: repo.path, task: 'Mend add', steps: [FIX] });
+  t.has(status, { status: 'succeeded', verification: { functional: { proofs: ['test/add.test.js > adds'] } } });
+});
+
 t.test('pytest with -x, a src layout and a row put in above others', needs('python3'), async (t) => {
   const repo = makeRepo({
     'pytest.ini': '[pytest]\naddopts = -x\n',

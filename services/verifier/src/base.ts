@@ -58,7 +58,8 @@ export class Base {
     await restoreObjects(job.mirror, { commits: [commit], packs: [] }, job.blobs);
     const [checks, { entries }] = await Promise.all([checksAt(job, commit), readTree(job.mirror, commit)]);
     const key = dependencyKey(job.environment, job.state, { commit, entries, checks });
-    return new Base(job, { side: 'base', root: commit, commit, checks, dependencies: key && { key, exact: true } });
+    const dependencies = key && { key, exact: !checks.setsUpEachTree };
+    return new Base(job, { side: 'base', root: commit, commit, checks, dependencies });
   }
 
   results(wanted: Wanted): Promise<BaseResults> {

@@ -33,6 +33,6 @@ export interface Subject extends Pick<CheckRun, 'side' | 'overlaid'> {
   root: string;
   commit: string;
   checks: ResolvedChecks;
-  /** Where dependencies that suit it are cached, and whether they were installed from the same manifests. */
+  /** Where dependencies that suit it are cached, and whether set-up would make the same of this tree. */
   dependencies: { key: unknown; exact: boolean } | undefined;
 }

@@ -22,6 +22,8 @@ export interface ResolvedChecks {
   reusable: string[];
   /** Whether some of those suit only a commit with the same manifests. */
   tiedToManifests: boolean;
+  /** Whether set-up must run on each tree, even over the dependencies of the same manifests. */
+  setsUpEachTree: boolean;
 }
 
 /**
@@ -33,8 +35,9 @@ export async function resolveChecks(given: Checks | undefined, base: Tree): Prom
   const pick = (name: 'setup' | 'lint' | 'test' | 'proof', detected: (project: Project) => Check[]) =>
     listed(given?.[name], 'task') ?? listed(stored[name], CONFIG_FILE) ?? projects.flatMap(detected);
   const setup = pick('setup', (project) => project.setup.map((run) => found(run, project)));
+  const keepsInstalled = setup[0]?.source === 'detection' && !projects.some(({ copiesSource }) => copiesSource);
   const installs = ({ setup: detected, ecosystem }: Project) =>
-    setup[0]?.source === 'detection' && detected.length > 0 && ecosystem.installed.length > 0;
+    keepsInstalled && detected.length > 0 && ecosystem.installed.length > 0;
   return {
     setup,
     lint: pick('lint', (project) => project.lint.map((run) => found(run, project))),
@@ -45,6 +48,7 @@ export async function resolveChecks(given: Checks | undefined, base: Tree): Prom
       ...new Set(projects.flatMap((project) => project.ecosystem[installs(project) ? 'installed' : 'caches'])),
     ],
     tiedToManifests: projects.some(installs),
+    setsUpEachTree: projects.some(({ runsSource }) => runsSource),
   };
 }
 

@@ -176,6 +176,20 @@ t.test('each check comes from the task, else .opav.json, else detection', async 
   );
 });
 
+t.test("dependencies that hold the project's own code are not taken from the cache as they are", async (t) => {
+  const local = (range) => ({ dependencies: { shared: range } });
+  for (const [name, manifest, lock, kept, setsUpEachTree] of [
+    ['a folder that yarn copies', local('file:./shared'), 'yarn.lock', false, false],
+    ['a folder that npm links', local('file:./shared'), 'package-lock.json', true, false],
+    ['an archive, which is a manifest', local('file:./shared.tgz'), 'yarn.lock', true, false],
+    ['a generator', { ...MOCHA, scripts: { postinstall: 'node gen.js' } }, 'yarn.lock', true, true],
+    ["git's hooks", { ...MOCHA, scripts: { prepare: 'husky' } }, 'yarn.lock', true, false],
+  ]) {
+    const checks = await resolveChecks(undefined, tree({ 'package.json': manifest, [lock]: '' }));
+    t.same([checks.reusable.includes('node_modules'), checks.setsUpEachTree], [kept, setsUpEachTree], name);
+  }
+});
+
 t.test('bad checks get one line with the cause', async (t) => {
   await t.rejects(commands({ '.opav.json': { tset: 'a' } }), { name: 'OpavError', message: /unknown field "tset"/ });
   await t.rejects(commands({ '.opav.json': '{\n"test": ' }), {

@@ -5,6 +5,10 @@ export interface Detected {
   setup: string[];
   lint: string[];
   test: string[];
+  /** Set-up copies some of the project's own code among the dependencies, and may not renew an old copy. */
+  copiesSource?: boolean;
+  /** Set-up runs a script of the project's own, which may write among the dependencies. */
+  runsSource?: boolean;
 }
 
 export interface Ecosystem {

@@ -18,6 +18,10 @@ const RUNNERS = { vitest: 'vitest run', jest: 'jest', mocha: 'mocha', tap: 'tap'
 /** npm reads yarn's list of workspaces too. */
 const EVERY_WORKSPACE = { npm: 'npm test --workspaces --if-present', pnpm: 'pnpm --recursive --if-present run test' };
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types'];
+const LOCAL_FOLDER = /^(file:|\.\.?\/)(?!.*\.tgz$)/;
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+/** Scripts that do the same on every tree with the same manifests. */
+const SAME_EACH_TIME = /^(husky( install)?|patch-package)?$/;
 const COMPILER = /^(npx )?(vue-)?tsc( |$)/;
 const LINTER =
   /^(npx )?(eslint|xo|standard|semistandard|prettier|biome|jshint|oxlint|tslint|(npm run|pnpm( run)?|yarn( run)?) (-s )?lint\S*)( |$)/;
@@ -36,6 +40,9 @@ export const node: Ecosystem = {
       setup: await installOf(project, manifest, client),
       lint: [...new Set([...(await lintOf(project, manifest, client)), ...tests.lint])],
       test: tests.test,
+      // npm links such a folder.
+      copiesSource: client !== 'npm' && Object.values(needsOf(manifest)).some((range) => LOCAL_FOLDER.test(range)),
+      runsSource: INSTALL_SCRIPTS.some((name) => !SAME_EACH_TIME.test(manifest.scripts?.[name] ?? '')),
     };
   },
 };
@@ -47,9 +54,14 @@ function clientOf(project: Tree, { packageManager }: Manifest) {
   return firstOf(project, 'package-lock.json', 'yarn.lock') === 'yarn.lock' ? 'yarn' : 'npm';
 }
 
+const needsOf = (manifest: Manifest) => ({
+  ...manifest.dependencies,
+  ...manifest.devDependencies,
+  ...manifest.optionalDependencies,
+});
+
 async function installOf(project: Tree, manifest: Manifest, client: string): Promise<string[]> {
-  const needs = { ...manifest.dependencies, ...manifest.devDependencies, ...manifest.optionalDependencies };
-  if (Object.keys(needs).length === 0 && !hasWorkspaces(project, manifest)) return [];
+  if (Object.keys(needsOf(manifest)).length === 0 && !hasWorkspaces(project, manifest)) return [];
   if (client === 'npm') return [npmInstall(project, manifest)];
   const version = /@(\d[\w.-]*)/.exec(manifest.packageManager ?? '')?.[1];
   const berry = client === 'yarn' && version !== undefined && !version.startsWith('1.');
