@@ -32,6 +32,7 @@ const FOR_ALL: Program[] = [
   { name: 'curl', sources: [onPath(), fromConda('curl')] },
   { name: 'openssl', probe: ['version'], sources: [onPath(), fromConda('openssl')] },
   { name: 'cargo', sources: [onPath(), fromConda('rust')] },
+  { name: 'rustfmt', sources: [onPath(), fromConda('rust')] },
 ];
 
 /** Debian's server is too old for a cluster, and conda-forge has none. */
