@@ -1,20 +1,14 @@
 import { addAbortListener, once, setMaxListeners } from 'node:events';
-import { messageOf, NoRoom, OpavError, Setback, subjects, type TaskState, WORKERS, type Worker } from '@opav/protocol';
+import { messageOf, NoRoom, OpavError, subjects, type TaskState, WORKERS, type Worker } from '@opav/protocol';
 import { backOffMs, consume, type Handled } from './queue.ts';
 import type { Service } from './service.ts';
 import { sleep } from './sleep.ts';
 import { streams } from './streams.ts';
 import type { TaskLog } from './task-log.ts';
 import { isAhead, isCurrent, isSuperseded, issueTicket, REISSUE_MS, readTicket, type StintId } from './tickets.ts';
+import { allowTries, MAX_STALLS, type TriesFor } from './tries.ts';
 import { hasTurn, isMidStep } from './turns.ts';
 
-/** A task that one service has taken up this often without progress would crash it for ever. */
-const MAX_STALLS = 10;
-const SETBACK_TRIES = 4;
-/** Longer than any wait between two tries. */
-const RECALL_SETBACK_MS = 120_000;
-/** Git does not always name the cause. */
-const FULL_DISK = /No space left|quota exceeded|Out of diskspace|(unable to|couldn't) write/i;
 /** A holder that has lived this long, and waits for another service, is not being crashed by its task. */
 const SOUND_AFTER_MS = 5000;
 
@@ -36,7 +30,7 @@ export async function holdTasks(service: Service, { slots }: { slots?: number },
   if (!worker) throw new Error(`The ${service.name} service holds no tasks`);
   const feed = worker === 'planner' || worker === 'executor' ? 'events' : 'milestones';
   const latest = new Map<string, Promise<unknown>>();
-  const setbacks = new Set<string>();
+  const triesFor = allowTries();
   const queue = { stream: streams.work, name: worker, filter: subjects.work(worker, '>'), slots };
   await consume(service, queue, (message) => {
     const { id, stint } = readTicket(message.subject);
@@ -44,7 +38,7 @@ export async function holdTasks(service: Service, { slots }: { slots?: number },
     const handled = Promise.resolve(latest.get(id)).then(async () => {
       using log = await service.bus.follow(id, feed);
       if (log.state.holders[worker] && (await isSuperseded(service.bus, message))) return 'done';
-      return await hold({ service, worker, log, id, stint, setbacks }, holder);
+      return await hold({ service, worker, log, id, stint, triesFor }, holder);
     });
     const settled: Promise<unknown> = Promise.allSettled([handled]).then(
       () => latest.get(id) === settled && latest.delete(id),
@@ -58,8 +52,7 @@ interface Ticket extends StintId {
   service: Service;
   worker: Worker;
   log: TaskLog;
-  /** The tasks that have had a setback in this replica lately. */
-  setbacks: Set<string>;
+  triesFor: TriesFor;
 }
 
 const isOurs = ({ worker, log }: Ticket, state: TaskState) => state.holders[worker] === log.writer;
@@ -83,26 +76,11 @@ async function hold(ticket: Ticket, holder: Holder): Promise<Handled> {
     return { retryInMs: failure ? backOffMs(0) : 0 };
   }
   service.logger.error({ task: log.id, err: failure }, 'work on a task failed');
-  if (stalls() >= triesFor(ticket, failure)) {
+  if (stalls() >= ticket.triesFor(ticket.id, failure)) {
     const isPlain = failure instanceof OpavError;
     await log.fail(isPlain ? failure.message : `The ${worker} gave up after ${stalls()} tries: ${messageOf(failure)}`);
   }
   return log.state.ended ? 'done' : { retryInMs: backOffMs(stalls()) };
-}
-
-/** Tells whether the task has had another lately. The log counts tries, but not what ended them. */
-function noteSetback({ setbacks, id }: Ticket): boolean {
-  const isRepeat = setbacks.has(id);
-  if (!isRepeat) setTimeout(() => setbacks.delete(id), RECALL_SETBACK_MS).unref();
-  setbacks.add(id);
-  return isRepeat;
-}
-
-function triesFor(ticket: Ticket, failure: unknown): number {
-  // Whichever program met the full disk, room may come back as other tasks end.
-  if (!(failure instanceof OpavError) || FULL_DISK.test(failure.message)) return MAX_STALLS;
-  if (!(failure instanceof Setback)) return 0;
-  return noteSetback(ticket) ? SETBACK_TRIES : MAX_STALLS;
 }
 
 /** Runs the holder until the stint is over for this replica. Returns the error that cut it short, if one did. */
