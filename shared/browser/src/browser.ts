@@ -110,7 +110,7 @@ export class Browser {
     await this.#traffic.failureShown();
     this.#blocked.clear();
     // Otherwise the tab would only scroll to the fragment, and keep what it loaded before.
-    if (url.includes('#')) await page.goto('about:blank');
+    if (url.includes('#')) await page.goto('about:blank', { timeout: LOAD_MS });
     await page.goto(url, { waitUntil: 'domcontentloaded', timeout: LOAD_MS }).catch((error) => {
       if (!this.#traffic.load?.failure || /Download is starting/.test(error.message)) throw error;
     });
