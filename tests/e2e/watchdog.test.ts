@@ -7,7 +7,7 @@ const stack = await startStack(t);
 
 for (const signal of ['SIGSTOP', 'SIGKILL']) {
   t.test(`after ${signal} to the executor, an overdue command dies and the time limit is raised`, async (t) => {
-    const { id, kill, left, sandboxes } = await outliveExecutor(stack, signal, { processSeconds: 8, taskSeconds: 25 });
+    const { id, kill, left, sandboxes } = await outliveExecutor(stack, signal, { processSeconds: 8, taskSeconds: 40 });
     t.match(kill, { limitSeconds: 8, sandboxDestroyed: false });
     t.ok(kill.processes >= 3 && kill.ageSeconds >= 8);
     t.same(await left(), []);

@@ -46,13 +46,16 @@ t.test('a tool that is uninstalled stops no later sandbox', async (t) => {
   t.match(await said(after, 'mine'), 'not found');
 });
 
-t.test('a PATH with too many loose programs is named, and that of Windows is left out', async (t) => {
+t.test('a PATH with too many loose programs is named', async (t) => {
   const folder = scratch('crowded');
   mkdirSync(join(folder, 'inner'));
   for (let count = 0; count < 2000; count++) writeFileSync(join(folder, `${count}.dll`), '', { mode: 0o755 });
   await t.rejects(checkSandbox({ ...process.env, PATH: `${process.env.PATH}:${folder}` }), {
     message: /PATH has more programs/,
   });
+});
+
+t.test('a drive of Windows is known only under WSL', async (t) => {
   const wsl = { WSL_DISTRO_NAME: 'Debian' };
   t.same(
     [isOnWindows('/mnt/c/Windows', wsl), isOnWindows('/mnt/tools/bin', wsl), isOnWindows('/mnt/c/bin', {})],
