@@ -23,7 +23,7 @@ export interface TaskState {
   ended: EventOf<'task.ended'> | undefined;
   updatedAt: string | undefined;
 
-  /** Counts the decisions so far. Each begins a new stint, which services must claim afresh. */
+  /** Counts the decisions so far. After each, services must claim the task afresh. */
   stint: number;
   holders: Partial<Record<Worker, string>>;
   /** Each service's claims since the task last moved on. */

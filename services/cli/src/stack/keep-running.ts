@@ -6,7 +6,7 @@ import type { Journal } from './journal.ts';
 
 const FIRST_RETRY_MS = 50;
 const LONGEST_RETRY_MS = 5000;
-/** Longer than a service gives its own clean-up. */
+/** Someone is waiting for the stack to stop, and a task that is cut short resumes from its log. */
 const KILL_AFTER_MS = 8000;
 
 export interface Member {
