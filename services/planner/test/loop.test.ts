@@ -134,6 +134,24 @@ t.test('a summary is waited for through a rate limit', async (t) => {
   t.equal(task.eventsOf('model.compacted').find(({ summary }) => summary)?.summary, 'In my own words');
 });
 
+t.test('a summary that a content filter blocks is done without', async (t) => {
+  let turn = 0;
+  const server = await serve((raw, response) => {
+    if (JSON.parse(raw).tools)
+      return streamAnswer(response, raw, turn, { calls: [turn++ < 80 ? shell(`step ${turn}`) : finish()] });
+    return response.writeHead(400).end('{"error":{"message":"Output blocked by content filtering policy"}}');
+  });
+  t.teardown(server.close);
+  const { submit } = await plannerRig(t, nats, {
+    ...model.env,
+    OPAV_MODEL_URL: server.url,
+    OPAV_MODEL_CONTEXT: '6000',
+  });
+  const task = await submit('Filtered');
+  t.match(await task.settled(), { status: 'succeeded' });
+  t.match(task.eventsOf('model.failed')[0].reason, 'content filtering');
+});
+
 t.test('a call that its planner did not see out is charged at its reservation', async (t) => {
   const { submit, planner, startPlanner } = await plannerRig(t, nats, model.env);
   const chat = model.script('Lost', () => (chat.requests.length === 1 ? new Promise(() => {}) : finish()));

@@ -45,7 +45,9 @@ export async function loadModel(env: Environment): Promise<Model> {
       return fault ? { reply, fault } : { reply };
     } catch (error) {
       signal.throwIfAborted();
-      return { reply, fault: classify(stop.signal.reason ?? error, settings) };
+      const fault = classify(stop.signal.reason ?? error, settings);
+      // A task can do without a summary, and a pause would only send the same request again.
+      return { reply, fault: fault.kind === 'declined' && !request.tools ? { ...fault, kind: 'fatal' } : fault };
     } finally {
       clearTimeout(deadline);
       signal.removeEventListener('abort', abort);
