@@ -125,11 +125,16 @@ t.test('detection', async (t) => {
     [
       'test.py beside a suite',
       { 'test.py': PY_TEST, 'tests/test_a.py': PY_TEST },
-      { test: /pytest\n.*pytest test.py$/ },
+      { test: /pytest test.py\n.*pytest \|\| \[ \$\? = 5 \]$/ },
     ],
     ['a script named test.py', { 'test.py': 'print(1)', 'tests/test_a.py': PY_TEST }, { test: /^python -m pytest$/ }],
     ['tests.py beside its settings', { 'tests.py': PY_TEST, 'test_settings.py': '' }, { test: /^.*pytest tests.py$/ }],
     ['Django with pytest', { ...DJANGO, 'requirements.txt': 'pytest-django' }, { test: /^python -m pytest$/ }],
+    [
+      "the plugin among tox's dependencies",
+      { ...DJANGO, 'tox.ini': 'deps = pytest-django' },
+      { setup: /pytest pytest-django$/, test: /^python -m pytest$/ },
+    ],
     ['Django without its pytest plugin', DJANGO, { test: /^python manage.py test$/ }],
     ['uv', { 'pyproject.toml': '[project]', 'uv.lock': '' }, { setup: /uv export/ }],
     ['poetry', { 'pyproject.toml': '[tool.poetry]' }, { setup: /poetry install/ }],
@@ -183,6 +188,7 @@ t.test("dependencies that hold the project's own code are not taken from the cac
     ['a folder that npm links', local('file:./shared'), 'package-lock.json', true, false],
     ['an archive, which is a manifest', local('file:./shared.tgz'), 'yarn.lock', true, false],
     ['a generator', { ...MOCHA, scripts: { postinstall: 'node gen.js' } }, 'yarn.lock', true, true],
+    ['one under an old name', { ...MOCHA, scripts: { prepublish: 'node gen.js' } }, 'yarn.lock', true, true],
     ["git's hooks", { ...MOCHA, scripts: { prepare: 'husky' } }, 'yarn.lock', true, false],
   ]) {
     const checks = await resolveChecks(undefined, tree({ 'package.json': manifest, [lock]: '' }));

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { INSTALL_SCRIPTS } from '../embedded/package-json.ts';
 import { quote } from '../quote.ts';
 import { firstOf, parseLoosely, type Tree } from '../tree.ts';
 import type { Ecosystem } from './ecosystem.ts';
@@ -19,7 +20,6 @@ const RUNNERS = { vitest: 'vitest run', jest: 'jest', mocha: 'mocha', tap: 'tap'
 const EVERY_WORKSPACE = { npm: 'npm test --workspaces --if-present', pnpm: 'pnpm --recursive --if-present run test' };
 const TYPE_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types'];
 const LOCAL_FOLDER = /^(file:|\.\.?\/)(?!.*\.tgz$)/;
-const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 /** Scripts that do the same on every tree with the same manifests. */
 const SAME_EACH_TIME = /^(husky( install)?|patch-package)?$/;
 const COMPILER = /^(npx )?(vue-)?tsc( |$)/;
@@ -96,7 +96,7 @@ function npmInstall(project: Tree, { scripts = {} }: Manifest): string {
     return `npm install --no-package-lock || ${orWithoutScripts('npm install --no-package-lock --legacy-peer-deps')}`;
   }
   // A set-up that builds runs on every tree, and `npm ci` would throw the cached packages away.
-  const builds = ['postinstall', 'prepublish', 'prepare'].some((name) => scripts[name]);
+  const builds = INSTALL_SCRIPTS.some((name) => scripts[name]);
   return `${builds ? '[ -d node_modules ] && npm install --no-save || ' : ''}${orWithoutScripts('npm ci')}`;
 }
 

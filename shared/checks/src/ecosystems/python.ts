@@ -15,6 +15,8 @@ const REQUIREMENTS =
   /^(requirements\/(base|tests?|testing)|tests?\/requirements|requirements([_-](tests?|testing|dev))?|(tests?|dev)[_-]requirements)\.txt$/;
 const TEST_FUNCTION = /\bdef test/;
 const PYTEST = 'python -m pytest';
+/** Exit status 5 says that it found no test. */
+const PYTEST_IF_ANY = `${PYTEST} || [ $? = 5 ]`;
 const PIP = 'python -m pip install --quiet --disable-pip-version-check';
 
 /** Sandboxes have `~/.venv/bin` on their PATH, and outside the project no linter takes it for source. */
@@ -37,11 +39,13 @@ export const python: Ecosystem = {
       mypy: configured('mypy', 'mypy.ini', '.mypy.ini') && `mypy${await mypyTarget(project, pyproject)}`,
     }).flatMap(([name, command]) => (command ? [{ name, command }] : []));
     const tested = project.paths.some((path) => /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/.test(path));
-    const tools = ['pytest', ...linters.map(({ name }) => name)];
+    const hasPlugin = Boolean(firstOf(project, 'manage.py')) && (await namesDjangoPlugin(project));
+    const configuresPytest = Boolean(pyproject.tool?.pytest) || /^\[(tool:)?pytest\]/m.test(ini);
+    const tools = ['pytest', ...(hasPlugin ? ['pytest-django'] : []), ...linters.map(({ name }) => name)];
     return {
       setup: [[VENV, ...installOf(project, pyproject), `${PIP} ${tools.join(' ')}`].join(' && ')],
       lint: linters.map(({ command }) => command),
-      test: tested ? await testsOf(project, Boolean(pyproject.tool?.pytest) || /^\[(tool:)?pytest\]/m.test(ini)) : [],
+      test: tested ? await testsOf(project, hasPlugin && configuresPytest) : [],
     };
   },
 };
@@ -81,19 +85,21 @@ function installSelf(project: Tree, pyproject: Partial<Pyproject>, extra: string
   return `{ ${editable} || ${PIP} ${needs.join(' ')}; }`;
 }
 
-async function testsOf(project: Tree, configuresPytest: boolean): Promise<string[]> {
-  if (firstOf(project, 'manage.py') && !firstOf(project, 'pytest.ini', 'conftest.py')) {
-    const manifests = project.paths.filter((path) => REQUIREMENTS.test(path) || python.markers.includes(path));
-    if (!configuresPytest || !(await someHolds(project, manifests, /pytest[-_]django/i)))
-      return ['python manage.py test'];
-  }
+/** It may be named where set-up does not look, such as among tox's dependencies. */
+function namesDjangoPlugin(project: Tree): Promise<boolean> {
+  const manifests = project.paths.filter((path) => REQUIREMENTS.test(path) || python.markers.includes(path));
+  return someHolds(project, manifests, /pytest[-_]django/i);
+}
+
+async function testsOf(project: Tree, pytestRunsDjango: boolean): Promise<string[]> {
+  if (firstOf(project, 'manage.py') && !firstOf(project, 'pytest.ini', 'conftest.py') && !pytestRunsDjango)
+    return ['python manage.py test'];
   // pytest runs unittest's cases too, but does not look in a file of this name by itself.
   const lone = firstOf(project, 'tests.py', 'test.py');
   if (!lone) return [PYTEST];
-  // Given only files with no test in them, pytest fails.
   const others = project.paths.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
   if (!(await someHolds(project, others, TEST_FUNCTION))) return [`${PYTEST} ${lone}`];
-  return (await someHolds(project, [lone], TEST_FUNCTION)) ? [PYTEST, `${PYTEST} ${lone}`] : [PYTEST];
+  return (await someHolds(project, [lone], TEST_FUNCTION)) ? [`${PYTEST} ${lone}`, PYTEST_IF_ANY] : [PYTEST];
 }
 
 async function someHolds(project: Tree, paths: string[], pattern: RegExp): Promise<boolean> {

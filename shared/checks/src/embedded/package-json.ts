@@ -5,7 +5,7 @@ type Json = Record<string, unknown> & { scripts: Record<string, string> };
 
 const SETTINGS = 'ava c8 eslintConfig eslintIgnore jest mocha nyc prettier standard tap xo'.split(' ');
 /** They run in every set-up, and could rewrite a runner. */
-const LIFECYCLE = ['preinstall', 'install', 'postinstall', 'prepare'];
+export const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepublish', 'prepare'];
 const SCRIPT = 'scripts.';
 
 const read = (text: string) => parseLoosely<Json>(text, JSON.parse);
@@ -18,7 +18,7 @@ export const packageJson: Embedding = {
     const scripts = json.scripts ?? {};
     return Object.fromEntries([
       ...SETTINGS.filter((key) => key in json).map((key) => [key, JSON.stringify(json[key])]),
-      ...scriptsReached(scripts, [...commands, 'test lint', ...LIFECYCLE]).map((name) => [
+      ...scriptsReached(scripts, [...commands, 'test lint', ...INSTALL_SCRIPTS]).map((name) => [
         SCRIPT + name,
         scripts[name],
       ]),
