@@ -306,6 +306,29 @@ t.test("a repository's first tests must all pass, with a waiver too", async (t) 
   t.equal(green.status, 'succeeded', green.reason);
 });
 
+t.test('a chore may bring a script that is only named like a test', async (t) => {
+  const steps = [create('scripts/load-test.js', "require('k6/http');\n")];
+  const status = await supplied({ 'package.json': {} }, steps, { checks: undefined, kind: 'chore' });
+  t.equal(status.status, 'succeeded', status.reason);
+});
+
+t.test('the old tests need not meet a coverage threshold on a new branch', async (t) => {
+  const files = {
+    'half.js': 'exports.half = (a) => {\n  return a / 2;\n};\n',
+    'test/half.test.js': `const { test } = require('node:test');
+const { equal } = require('node:assert');
+const { half } = require('../half');
+test('halves', () => equal(half(4), 2));\n`,
+  };
+  const steps = [
+    change('half.js', '  return', '  if (a === undefined) {\n    return 0;\n  }\n  return'),
+    change('test/half.test.js', "test('halves'", "test('nothing', () => equal(half(), 0));\ntest('halves'"),
+  ];
+  const test = 'node --test --experimental-test-coverage --test-coverage-lines=100 test/half.test.js';
+  const status = await supplied(files, steps, { checks: { test } });
+  t.equal(status.status, 'succeeded', status.reason);
+});
+
 t.test("an old failure in the file of a model's proof blocks nothing", async (t) => {
   const files = { ...UNTESTED, 'repro/check.js': `${HEAD}test('old', () => assert.fail());\n` };
   const more = edit('repro/check.js', "test('old'", `${ADDS}test('old'`);

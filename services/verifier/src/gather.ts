@@ -1,5 +1,5 @@
 import { type Check, concerns } from '@opav/checks';
-import type { VerificationRequest } from '@opav/protocol';
+import { submission, type VerificationRequest } from '@opav/protocol';
 import { type LoadedChange, readTree } from '@opav/repo';
 import { type Base, nameOf } from './base.ts';
 import type { Anatomy } from './diff/anatomy.ts';
@@ -50,10 +50,9 @@ export async function gather(job: Job, work: Work): Promise<Gathered> {
     }
     for (const check of wanted.proof) trials.push(await runTrial({ check, role: 'proof', base: [] }, benches, plan));
 
-    // With no suite, nothing else would run the tests that the change brings.
-    const bringsTests = checks.test.length === 0 && anatomy.checks.some(({ holds }) => holds === 'tests');
     const settled =
-      (work.waived && !bringsTests) || trials.some(({ proofs, faults }) => proofs.length + faults.length > 0);
+      (work.waived && !bringsFirstTests(job, work)) ||
+      trials.some(({ proofs, faults }) => proofs.length + faults.length > 0);
     const tried = offered && !settled ? await tryOfferedProof(offered, benches, plan) : { trials: [], hints: [] };
     trials.push(...tried.trials);
 
@@ -72,12 +71,21 @@ export async function gather(job: Job, work: Work): Promise<Gathered> {
   });
 }
 
+/** With no suite, nothing else would run them. What a chore or docs bring may only be named like a test. */
+function bringsFirstTests(job: Job, { base, anatomy }: Work): boolean {
+  const { kind } = submission(job.state).task;
+  if (kind === 'chore' || kind === 'docs' || base.subject.checks.test.length > 0) return false;
+  return anatomy.checks.some(({ holds }) => holds === 'tests');
+}
+
 async function planFor(job: Job, { request, anatomy: { checks }, waived }: Work): Promise<TrialPlan> {
-  const tests = new Set(checks.filter(({ holds }) => holds === 'tests').map(({ change }) => change.path));
+  const changed = checks.filter(({ holds }) => holds === 'tests').map(({ change }) => change);
+  const tests = new Set(changed.map(({ path }) => path));
   const { entries } = await readTree(job.mirror, request.checkpoint.head);
   return {
     overlaid: checks.length > 0,
     needsProof: !waived,
+    rewritten: changed.filter(({ before }) => before).map(({ path }) => path),
     settingsChanged: checks.some(({ holds }) => holds === 'settings'),
     // Some runners name a package or a class in place of a file.
     touched: (file = '') => (entries.has(file) ? tests.has(file) : tests.size > 0),

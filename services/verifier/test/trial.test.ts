@@ -23,11 +23,15 @@ function judge({
   source = 'detection',
   role = 'test',
   touched = true,
+  rewritten = ['file'],
   settingsChanged = false,
 }) {
   const trial = { check: { run: 'suite', source }, role, base: [base ?? []].flat().map(run) };
   const runs = { before: before.map(run), after: after.map(run), held: held.map(run) };
-  const { decisive, ...verdict } = judgeTrial({ ...trial, ...runs }, { touched: () => touched, settingsChanged });
+  const { decisive, ...verdict } = judgeTrial(
+    { ...trial, ...runs },
+    { touched: () => touched, rewritten, settingsChanged },
+  );
   const said = Object.entries(verdict).filter(([, value]) => value === true || value.length > 0);
   return Object.fromEntries(
     said.map(([key, value]) => [key, value === true || value.map((each) => each.line ?? each)]),
@@ -138,6 +142,11 @@ for (const [name, trial, expected] of [
   [
     'low coverage because old tests end early',
     { ...newBranch, held: [exiting('a+', C8)] },
+    { proofs: ['n'], altered: ['`suite`'] },
+  ],
+  [
+    'low coverage stops a step whose expected output was rewritten',
+    { ...newBranch, held: [exiting('a+ b+', C8)], rewritten: ['file', 'test/expected.txt'] },
     { proofs: ['n'], altered: ['`suite`'] },
   ],
   [

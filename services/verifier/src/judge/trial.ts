@@ -6,6 +6,8 @@ import { Side } from './side.ts';
 export interface TrialFacts {
   /** Whether the candidate changed the tests in this file, or may have. */
   touched(file: string | undefined): boolean;
+  /** The base's test files that the candidate changed or deleted. */
+  rewritten: readonly string[];
   settingsChanged: boolean;
 }
 
@@ -99,7 +101,10 @@ const LOW_COVERAGE =
   /coverage.{0,80} does not meet .{0,80}threshold|coverage threshold for .{0,80} not met|ERROR: incomplete \w+ coverage|Required test coverage of \S+ not reached|Coverage failure: total of/i;
 
 /** The old tests cannot cover new code. Any other cause may be an old script that the candidate has rewritten. */
-function lacksOnlyCoverage({ base, held }: Sides): boolean {
+function lacksOnlyCoverage({ base, held }: Sides, { rewritten, settingsChanged }: TrialFacts): boolean {
+  // The threshold also stops any later step, which may be all that reads a file with no case in it.
+  const reported = new Set(base.cases.map(({ file }) => file));
+  if (settingsChanged || !rewritten.every((path) => reported.has(path))) return false;
   const passed = base.cases.filter(({ status }) => status === 'passed');
   const stillPass = passed.length > 0 && passed.every((test) => held.of(test) === 'passed');
   return stillPass && LOW_COVERAGE.test(held.first?.output ?? '');
@@ -128,7 +133,7 @@ function judgeExit({ check, role }: Trial, sides: Sides, facts: TrialFacts, verd
     const ran = after.first?.cases === undefined || after.cases.some(({ status }) => status === 'passed');
     // With a changed script the command is no longer the base's own.
     if (before.crashed && ran && !facts.settingsChanged && verdict.proofs.length === 0) verdict.proofs.push(name);
-    const contradicts = held.crashed && (facts.settingsChanged || !lacksOnlyCoverage(sides));
+    const contradicts = held.crashed && !lacksOnlyCoverage(sides, facts);
     if (contradicts && verdict.altered.length + verdict.dropped.length === 0) verdict.altered.push(name);
   } else if (base.exit === 'passed' ? unexplained : after.crashed && base.cases.length > 0 && !named) {
     verdict.faults.push(fault(base.exit === 'passed' ? 'passed on the base and now fails' : 'no longer runs any test'));
