@@ -18,7 +18,7 @@ async function storeCopies({ client: { bus } }, events) {
   const kept = events.filter(({ type }) => /^task\.(submitted|ended)$|^verification\.finished$/.test(type));
   async function store(id) {
     let seq = 0;
-    for (const event of kept) seq = await bus.logs.append(id, event, seq);
+    for (const [count, event] of kept.entries()) seq = await bus.logs.append(id, event, { seq, count });
     await bus.index.put({ state: fold(id, kept), seq });
   }
   await Promise.all(times(WRITERS, (writer) => inTurn(TASKS / WRITERS, (turn) => store(`copy-${writer}-${turn}`))));

@@ -24,7 +24,7 @@ const DUTIES: Partial<Record<TaskEvent['type'], Duty>> = {
   'task.prepared': async () => {},
   async 'escalation.raised'({ bus, log: { id }, seq }) {
     // It may be open no longer: another replica can take a decision while this one is away.
-    const event = (await bus.logs.read(id, seq - 1))[0]?.event;
+    const event = (await bus.logs.read(id, { seq: seq - 1 }))[0]?.event;
     if (event?.type !== 'escalation.raised') return;
     await announce(bus, subjects.escalations(id), event.escalation.id, event.escalation);
   },

@@ -67,7 +67,7 @@ export async function openBus(env: Environment, name: string): Promise<Bus> {
     index: new TaskIndex(link),
     repos: new RepoAccess(link),
     async read(task) {
-      const entries = await logs.read(task, 0);
+      const entries = await logs.read(task, { seq: 0, count: 0 });
       const events = entries.map(({ event }) => event);
       return { state: fold(task, events), events, seq: entries.at(-1)?.seq ?? 0 };
     },

@@ -10,6 +10,8 @@ import { streams } from './streams.ts';
 export const TYPE_HEADER = 'Opav-Type';
 /** The stream sequence of the task's event before this one. It reveals gaps, and chains the log backward. */
 const PREVIOUS_HEADER = 'Opav-Previous';
+/** How many events of the task came before this one. It is only a hint at the quickest way to read them. */
+const POSITION_HEADER = 'Opav-Position';
 /** The stream sets it on what it republishes. */
 const SEQUENCE_HEADER = 'Nats-Sequence';
 
@@ -24,6 +26,12 @@ export interface Entry {
   seq: number;
   previous: number;
   event: TaskEvent;
+}
+
+/** A place in a task's log: the stream sequence of an event, or 0 for the start, and how many events lead up to there. */
+export interface Place {
+  seq: number;
+  count?: number;
 }
 
 interface Stored {
@@ -48,8 +56,9 @@ export class LogStore {
     this.#blobs = blobs;
   }
 
-  /** Returns the event's sequence, or undefined if the task's last event is no longer `previous`. */
-  async append(task: string, event: TaskEvent, previous: number, isMilestone: boolean): Promise<number | undefined> {
+  /** Returns the event's sequence, or undefined if the task's last event is no longer the one at `after`. */
+  async append(task: string, event: TaskEvent, after: Place, isMilestone: boolean): Promise<number | undefined> {
+    const previous = after.seq;
     let payload = Buffer.from(JSON.stringify(event));
     if (payload.length > MAX_INLINE_BYTES) {
       const { type, v, at, writer } = event;
@@ -58,6 +67,7 @@ export class LogStore {
     const head = headers();
     head.set(TYPE_HEADER, event.type);
     head.set(PREVIOUS_HEADER, String(previous));
+    if (after.count) head.set(POSITION_HEADER, String(after.count));
     const options = { headers: head, expect: { lastSubjectSequence: previous } };
     const publish = () => unlessOvertaken(this.#link.jetstream.publish(subjects.log(task), payload, options));
     // Nearly every first try succeeds, and it has a time limit of its own.
@@ -71,8 +81,8 @@ export class LogStore {
     return seq;
   }
 
-  /** The task's events after sequence `after`, in order. */
-  async read(task: string, after: number): Promise<Entry[]> {
+  /** The task's events after a place, in order. */
+  async read(task: string, after: Place): Promise<Entry[]> {
     const messages = await persist(() => this.#readStored(task, after), this.#link.closed);
     return Promise.all(
       messages.map(async ({ seq, previous, body }) => ({ seq, previous, event: await this.#inflate(body) })),
@@ -109,13 +119,13 @@ export class LogStore {
     return parseEvent(JSON.parse(new TextDecoder().decode(await this.#blobs.get(body.spilled))));
   }
 
-  async #readStored(task: string, after: number): Promise<Stored[]> {
+  async #readStored(task: string, { seq: after, count = Infinity }: Place): Promise<Stored[]> {
     const { streams: api } = this.#link.manager;
     const tail: Stored[] = [];
     let message = await api.getMessage(streams.log, { last_by_subj: subjects.log(task) });
     while (message && message.seq > after) {
-      if (tail.length === WALK_LIMIT && !this.#link.guest)
-        return [...(await this.#consume(task, after, message.seq)), ...tail];
+      const isFar = tail.length === WALK_LIMIT || Number(message.header.get(POSITION_HEADER)) - count >= WALK_LIMIT;
+      if (isFar && !this.#link.guest) return [...(await this.#consume(task, after, message.seq)), ...tail];
       const entry = stored(message.seq, message.header, message.json());
       tail.unshift(entry);
       message = entry.previous > after ? await api.getMessage(streams.log, { seq: entry.previous }) : null;

@@ -126,7 +126,8 @@ export class TaskLog implements Disposable {
   catchUp(): Promise<void> {
     this.#nextRead ??= this.#reading.then(async () => {
       this.#nextRead = undefined;
-      for (const entry of await this.#store.read(this.id, this.#seq)) this.#accept(entry);
+      for (const entry of await this.#store.read(this.id, { seq: this.#seq, count: this.#events.length }))
+        this.#accept(entry);
     });
     this.#reading = this.#nextRead.catch(() => {});
     return this.#nextRead;
@@ -170,7 +171,7 @@ export class TaskLog implements Disposable {
   async #contend(event: TaskEvent): Promise<TaskEvent> {
     const [previous, position, milestone] = [this.#seq, this.#events.length, isMilestone(this.#state, event)];
     for (;;) {
-      const seq = await this.#store.append(this.id, event, previous, milestone);
+      const seq = await this.#store.append(this.id, event, { seq: previous, count: position }, milestone);
       if (seq !== undefined) this.#accept({ seq, previous, event });
       if (this.#events.length === position) await this.catchUp();
       const winner = this.#events[position];
