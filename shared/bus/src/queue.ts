@@ -1,5 +1,5 @@
 import { addAbortListener } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
+import { setTimeout as delay, setImmediate as nextTurn } from 'node:timers/promises';
 import { AckPolicy, DeliverPolicy, type JsMsg } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
 import { persist } from './persist.ts';
@@ -50,12 +50,16 @@ export async function consume(service: Service, queue: Queue, handle: (message: 
   const consumer = bus.jetstream.consumers.getConsumerFromInfo(info);
   const held = new Map<number, JsMsg>();
   let freed = Promise.withResolvers<void>();
+  let turn: Promise<unknown> | undefined;
 
   async function work(message: JsMsg) {
     const handled = await handle(message).catch((error): Handled => {
       logger.error({ err: error, subject: message.subject }, 'a message failed, and will be tried again');
       return { retryInMs: backOffMs(message.info.deliveryCount) };
     });
+    // The answers of one turn leave in one write.
+    turn ??= nextTurn().then(() => (turn = undefined));
+    await turn;
     const latest = held.get(message.seq);
     held.delete(message.seq);
     freed.resolve();
