@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { OpavError } from '@opav/protocol';
 import { lines, runGit } from './git.ts';
@@ -68,9 +68,15 @@ export async function fetchCommit(mirror: Mirror, commit: string): Promise<void>
 async function tryFetch(mirror: Mirror, commit: string): Promise<string | undefined> {
   // Git writes the ref last, so it vouches for all that the commit needs.
   const ref = `refs/pinned/${commit}`;
-  if (existsSync(join(mirror.dir, ref))) return undefined;
+  if (existsSync(join(mirror.dir, ref)) || cameWithClone(mirror, commit)) return undefined;
   const { exitCode, stderr } = await callSource(mirror, [...FETCH, mirror.source.url, `+${commit}:${ref}`]);
   return exitCode === 0 ? undefined : stderr;
+}
+
+/** The mirror of a local repository starts with that repository's branches, which vouch for their tips in the same way. */
+function cameWithClone({ dir }: Mirror, commit: string): boolean {
+  const refs = join(dir, 'packed-refs');
+  return existsSync(refs) && readFileSync(refs).includes(`\n${commit} refs/heads/`);
 }
 
 async function listRefs(mirror: Mirror, patterns: string[]) {
