@@ -57,7 +57,7 @@ export const eight = (work) => async (t, model) => {
     const repos = times(8, repoOf);
     return timed(() => Promise.all(repos.map((repo) => stack.play(work.commands, { repo, kind: work.kind }))));
   }
-  const rounds = await inTurn(4, async () => {
+  const rounds = await inTurn(ROUNDS + 1, async () => {
     const runs = times(8, (seat) => prepareRun('pi', model, work, seat));
     const round = { pi: await timed(() => Promise.all(runs.map((run) => run()))) };
     for (const [name, repoOf] of reposOn(stack)) round[name] = await onStack(repoOf);
