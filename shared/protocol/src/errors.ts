@@ -1,5 +1,4 @@
 import type * as z from 'zod';
-import { firstItems } from './text.ts';
 
 /** A fault that trying again will not mend. Its message is one line for a person: the cause, then the remedy. */
 export class OpavError extends Error {
@@ -22,7 +21,9 @@ const ISSUES_SHOWN = 5;
 
 /** One line that names each field at fault and the cause. */
 export function describeIssues(error: z.ZodError): string {
-  return firstItems(error.issues.map(describeIssue), ISSUES_SHOWN).join('; ');
+  const shown = error.issues.slice(0, ISSUES_SHOWN).map(describeIssue);
+  const more = error.issues.length - shown.length;
+  return shown.join('; ') + (more > 0 ? `; and ${more} more` : '');
 }
 
 function describeIssue(issue: z.core.$ZodIssue): string {
