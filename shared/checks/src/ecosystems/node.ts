@@ -111,7 +111,7 @@ async function lintOf(project: Tree, manifest: Manifest, client: string): Promis
     uses('@biomejs/biome', /^biome\.jsonc?$/) && tool('biome lint --max-diagnostics=none', client),
   ];
   const types = TYPE_SCRIPTS.find((name) => scripts[name]);
-  const compiles = !/\btsc\b/.test(scripts.lint ?? '') && uses('typescript', /^tsconfig\.json$/);
+  const compiles = !types && !/\btsc\b/.test(scripts.lint ?? '') && uses('typescript', /^tsconfig\.json$/);
   const compilers = compiles ? await compilersOf(project, manifest) : [];
   return [
     ...(scripts.lint ? [`${client} run lint`, ...compilersBehind(scripts.lint, client)] : linters),
