@@ -115,13 +115,12 @@ t.test('a conversation goes to another provider only with consent', async (t) =>
   t.equal(requests, 1);
 });
 
-t.test('a summary is waited for through a rate limit', async (t) => {
-  let [turn, refusals] = [0, 0];
+/** A task that outgrows its window. `summarise` answers each request for a summary. */
+async function crowdedTask(t, text, summarise) {
+  let turn = 0;
   const server = await serve((raw, response) => {
-    if (JSON.parse(raw).tools)
-      return streamAnswer(response, raw, turn, { calls: [turn++ < 80 ? shell(`step ${turn}`) : finish()] });
-    if (refusals++ < 2) return response.writeHead(429).end();
-    return streamAnswer(response, raw, turn, { text: 'In my own words' });
+    if (!JSON.parse(raw).tools) return summarise(response, raw, turn);
+    return streamAnswer(response, raw, turn, { calls: [turn++ < 80 ? shell(`step ${turn}`) : finish()] });
   });
   t.teardown(server.close);
   const { submit } = await plannerRig(t, nats, {
@@ -129,25 +128,23 @@ t.test('a summary is waited for through a rate limit', async (t) => {
     OPAV_MODEL_URL: server.url,
     OPAV_MODEL_CONTEXT: '6000',
   });
-  const task = await submit('Crowded');
+  return submit(text);
+}
+
+t.test('a summary is waited for through a rate limit', async (t) => {
+  let refusals = 0;
+  const task = await crowdedTask(t, 'Crowded', (response, raw, turn) => {
+    if (refusals++ < 2) return response.writeHead(429).end();
+    return streamAnswer(response, raw, turn, { text: 'In my own words' });
+  });
   t.match(await task.settled(), { status: 'succeeded' });
   t.equal(task.eventsOf('model.compacted').find(({ summary }) => summary)?.summary, 'In my own words');
 });
 
 t.test('a summary that a content filter blocks is done without', async (t) => {
-  let turn = 0;
-  const server = await serve((raw, response) => {
-    if (JSON.parse(raw).tools)
-      return streamAnswer(response, raw, turn, { calls: [turn++ < 80 ? shell(`step ${turn}`) : finish()] });
-    return response.writeHead(400).end('{"error":{"message":"Output blocked by content filtering policy"}}');
-  });
-  t.teardown(server.close);
-  const { submit } = await plannerRig(t, nats, {
-    ...model.env,
-    OPAV_MODEL_URL: server.url,
-    OPAV_MODEL_CONTEXT: '6000',
-  });
-  const task = await submit('Filtered');
+  const task = await crowdedTask(t, 'Filtered', (response) =>
+    response.writeHead(400).end('{"error":{"message":"Output blocked by content filtering policy"}}'),
+  );
   t.match(await task.settled(), { status: 'succeeded' });
   t.match(task.eventsOf('model.failed')[0].reason, 'content filtering');
 });
