@@ -43,10 +43,17 @@ if ! is_node_24 "$tools/bin/node"; then
 fi
 
 export PATH="$tools/bin:$PATH"
+
+# An empty one means that this Node cannot make any.
+make_snapshot() {
+  NODE_OPTIONS= node $2 --snapshot-blob "$1.next" --build-snapshot /dev/null 2>/dev/null || : >"$1.next"
+  touch -r "$tools/bin/node" "$1.next"
+  mv -f "$1.next" "$1"
+}
+
 if ! has_snapshot; then
-  # An empty one means that this Node cannot make any.
-  NODE_OPTIONS= node $snapshot_option --snapshot-blob "$snapshot.next" --build-snapshot /dev/null 2>/dev/null || : >"$snapshot.next"
-  touch -r "$tools/bin/node" "$snapshot.next"
-  mv -f "$snapshot.next" "$snapshot"
+  make_snapshot "$snapshot" "$snapshot_option"
+  echo "$runner_options" >"$runner_snapshot.options"
+  make_snapshot "$runner_snapshot" "$runner_options"
 fi
 exec node "$setup" "$@"
