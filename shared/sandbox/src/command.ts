@@ -11,46 +11,36 @@ const LANE_END_MS = 60_000;
 
 export interface Started {
   id: number;
-  stdin: Duplex;
+  /** Absent if the command takes no input. */
+  stdin: Duplex | undefined;
   /** Settles once the command has exited and all its output has been delivered. */
   exit: Promise<Exit>;
 }
 
 /** Starts a command in the runner, and moves its input and output. */
 export function startCommand(link: RunnerLink, script: string, options: CommandOptions): Started {
-  const { input, keepInputOpen = false, mergeOutput = false, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
-  const { id, lane } = link.lane();
-  const errorLane = mergeOutput ? undefined : link.lane().lane.end();
+  const { input, keepInputOpen = false, env = {}, maxOutputBytes = DEFAULT_MAX_OUTPUT_BYTES } = options;
   const { promise: failed, reject: fail } = Promise.withResolvers<never>();
   const abort = () => fail(options.signal?.reason);
-
-  const deliver = (from: Duplex, stream: 'stdout' | 'stderr') => {
-    let room = maxOutputBytes + TAIL_ALLOWANCE_BYTES;
-    from.on('data', (chunk: Buffer) => {
-      room -= chunk.length;
-      if (room < 0) return link.close('its runner sent more output than it was asked for');
-      try {
-        const wait = options.onOutput?.(chunk, stream);
-        if (wait instanceof Promise) holdBack(from, wait.catch(fail));
-      } catch (error) {
-        fail(error);
-      }
-    });
-    return new Promise((resolve) => from.once('end', resolve).once('close', resolve));
-  };
+  const open = (stream: 'stdout' | 'stderr') =>
+    openOutput(link, maxOutputBytes, (chunk) => options.onOutput?.(chunk, stream), fail);
+  const stdout = open('stdout');
+  const stderr = options.mergeOutput ? undefined : open('stderr');
+  const stdin = input !== undefined || keepInputOpen ? link.connection() : undefined;
+  const { id } = stdout;
 
   const complete = async () => {
     options.signal?.throwIfAborted();
     if (script.includes('\0')) throw new TypeError('A command cannot contain a NUL character');
-    const delivered = Promise.all([deliver(lane, 'stdout'), errorLane && deliver(errorLane, 'stderr')]);
-    const { env = {} } = options;
-    const hasInput = input !== undefined || keepInputOpen;
-    const reply = link.ask('run', { id, script, env, hasInput, mergeOutput, maxOutputBytes });
-    feed(lane, input, keepInputOpen).catch(fail);
+    const reply = link.ask('run', { id, errorLane: stderr?.id, inputLane: stdin?.id, script, env, maxOutputBytes });
+    if (stdin) feed(stdin.stream, input, keepInputOpen).catch(fail);
     const exit = await reply;
-    const overdue = setTimeout(() => link.close('a command ended, but its output did not'), LANE_END_MS);
-    await delivered.finally(() => clearTimeout(overdue));
-    await Promise.all([held.get(lane), errorLane && held.get(errorLane)]);
+    const giveUp = () => link.close('a command ended, but its output did not');
+    const overdue = setTimeout(giveUp, LANE_END_MS);
+    const ends = await Promise.all([stdout.end, stderr?.end]);
+    clearTimeout(overdue);
+    if (ends.includes('cut short')) giveUp();
+    await Promise.all([stdout.consumed(), stderr?.consumed()]);
     link.lost.throwIfAborted();
     return exit;
   };
@@ -63,21 +53,59 @@ export function startCommand(link: RunnerLink, script: string, options: CommandO
     })
     .finally(() => {
       options.signal?.removeEventListener('abort', abort);
-      lane.destroy();
-      errorLane?.destroy();
+      stdout.close();
+      stderr?.close();
+      stdin?.stream.destroy();
     });
-  return { id, stdin: lane, exit };
+  return { id, stdin: stdin?.stream, exit };
 }
 
-/** What the consumer of each lane is still busy with. */
-const held = new WeakMap<Duplex, Promise<unknown>>();
+/** Hands what comes on a new lane to `consume`, one chunk at a time. A promise from it holds the command back. */
+function openOutput(
+  link: RunnerLink,
+  maxBytes: number,
+  consume: (chunk: Buffer) => unknown,
+  fail: (error: unknown) => void,
+) {
+  const { promise: end, resolve } = Promise.withResolvers<'whole' | 'cut short' | 'unwanted'>();
+  const queue: Buffer[] = [];
+  let room = maxBytes + TAIL_ALLOWANCE_BYTES;
+  let consuming: Promise<void> | undefined;
+  let state: 'idle' | 'busy' | 'closed' = 'idle';
 
-function holdBack(lane: Duplex, until: Promise<unknown>): void {
-  lane.pause();
-  held.set(
-    lane,
-    until.then(() => lane.resume()),
-  );
+  async function drain(): Promise<void> {
+    while (queue.length > 0) {
+      for (const chunk of queue.splice(0)) {
+        const wait = consume(chunk);
+        if (wait instanceof Promise) await wait;
+        if (state === 'closed') return;
+      }
+    }
+    state = 'idle';
+    lane.acknowledge();
+  }
+
+  const { id, lane } = link.lane({
+    onData(chunk) {
+      room -= chunk.length;
+      if (room < 0) return link.close('its runner sent more output than it was asked for');
+      queue.push(chunk);
+      if (state !== 'idle') return;
+      state = 'busy';
+      consuming = drain().catch(fail);
+    },
+    onEnd: () => resolve('whole'),
+    onClose: () => resolve(state === 'closed' ? 'unwanted' : 'cut short'),
+  });
+  return {
+    id,
+    end,
+    consumed: () => consuming,
+    close() {
+      state = 'closed';
+      lane.close();
+    },
+  };
 }
 
 async function feed(lane: Duplex, input: CommandOptions['input'], keepOpen: boolean): Promise<void> {

@@ -24,12 +24,14 @@ export interface Setup {
 }
 
 export interface Run {
-  /** Also the lane of standard input and output. Standard error has the next one, unless it is merged. */
+  /** Also the lane of standard output. */
   id: number;
+  /** Without it, standard error goes to standard output. */
+  errorLane: number | undefined;
+  /** Without it, standard input is closed. */
+  inputLane: number | undefined;
   script: string;
   env: Record<string, string>;
-  hasInput: boolean;
-  mergeOutput: boolean;
   maxOutputBytes: number;
 }
 

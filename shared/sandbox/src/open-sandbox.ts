@@ -79,8 +79,8 @@ function assemble(driver: Driver, { id }: Created, link: RunnerLink, gate: Gate,
       return {
         id,
         result,
-        write: (input) => void (stdin.writable && stdin.write(input)),
-        endInput: () => void stdin.end(),
+        write: (input) => void (stdin?.writable && stdin.write(input)),
+        endInput: () => void stdin?.end(),
         kill: () => sandbox.stop(id),
       };
     },
@@ -128,9 +128,9 @@ function assemble(driver: Driver, { id }: Created, link: RunnerLink, gate: Gate,
     },
 
     dial(port) {
-      const { id, lane } = link.lane();
-      link.ask('dial', { lane: id, port }).catch(() => lane.destroy());
-      return lane;
+      const { id, stream } = link.connection();
+      link.ask('dial', { lane: id, port }).catch(() => stream.destroy());
+      return stream;
     },
     recordBlocked: (record) => gate.record(record),
     allow: (domains) => gate.allow(domains),

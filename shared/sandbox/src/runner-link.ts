@@ -1,6 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { messageOf } from '@opav/protocol';
+import { openConnection } from './connection.ts';
 import type { Created } from './driver.ts';
+import type { Lane, LaneListener } from './lane.ts';
 import type { Input, Operation, Output } from './messages.ts';
 import { fromRunnerSchema, outputSchemas } from './replies.ts';
 import { SandboxLost } from './sandbox.ts';
@@ -51,8 +53,13 @@ export class RunnerLink {
   }
 
   /** Opens a lane under the next number. */
-  lane(): { id: number; lane: Duplex } {
-    return { id: ++this.#lanes, lane: this.#wire.lane(this.#lanes) };
+  lane(listener: LaneListener): { id: number; lane: Lane } {
+    return { id: ++this.#lanes, lane: this.#wire.lane(this.#lanes, listener) };
+  }
+
+  /** The same, as a stream. */
+  connection(): { id: number; stream: Duplex } {
+    return { id: ++this.#lanes, stream: openConnection(this.#wire, this.#lanes) };
   }
 
   close = (cause: string): void => {
@@ -68,7 +75,7 @@ export class RunnerLink {
     this.#missedPings = 0;
     const message = fromRunnerSchema.parse(raw);
     if ('connection' in message) {
-      const lane = this.#wire.lane(message.connection);
+      const lane = openConnection(this.#wire, message.connection);
       if (this.#wire.openLanes > MAX_LANES) lane.destroy();
       else this.#onConnection(lane, message.port);
       return;

@@ -1,76 +1,9 @@
-import { Duplex, type Readable, type Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
+import { Frame, Lane, type LaneListener } from './lane.ts';
 
-const Frame = { message: 0, data: 1, end: 2, credit: 3, reset: 4 } as const;
 const HEADER_BYTES = 9;
 const MAX_FRAME_BYTES = 96 << 20;
-const CHUNK_BYTES = 64 << 10;
-/** How much a lane may send before its reader has made room. */
-const WINDOW_BYTES = 1 << 20;
 const NOTHING = Buffer.alloc(0);
-
-type Send = (kind: number, payload?: Buffer) => void;
-
-/** One of many byte streams on a wire. Each has its own back-pressure, so a slow reader holds up no other. */
-class Lane extends Duplex {
-  readonly #send: Send;
-  #credit = WINDOW_BYTES;
-  #unacknowledged = 0;
-  #blocked: (() => void) | undefined;
-  #peerEnded = false;
-
-  constructor(send: Send) {
-    super();
-    this.#send = send;
-    // A lane fails only with its wire or its peer, and 'close' tells of that.
-    this.on('error', () => {});
-  }
-
-  receive(kind: number, payload: Buffer): void {
-    if (kind === Frame.data) {
-      this.#unacknowledged += payload.length;
-      if (this.#unacknowledged > WINDOW_BYTES) throw new Error('a lane sent more than its window');
-      this.push(payload);
-    } else if (kind === Frame.credit) {
-      this.#credit += payload.readUInt32BE();
-      const resume = this.#blocked;
-      this.#blocked = undefined;
-      resume?.();
-    } else if (kind === Frame.end) {
-      this.#peerEnded = true;
-      this.push(null);
-    } else this.destroy();
-  }
-
-  override _read(): void {
-    if (this.#unacknowledged < WINDOW_BYTES / 4) return;
-    const amount = Buffer.allocUnsafe(4);
-    amount.writeUInt32BE(this.#unacknowledged);
-    this.#unacknowledged = 0;
-    this.#send(Frame.credit, amount);
-  }
-
-  override _write(chunk: Buffer, encoding: BufferEncoding, done: () => void): void {
-    let rest = chunk;
-    while (rest.length > 0 && this.#credit > 0) {
-      const piece = rest.subarray(0, Math.min(this.#credit, CHUNK_BYTES));
-      this.#send(Frame.data, piece);
-      this.#credit -= piece.length;
-      rest = rest.subarray(piece.length);
-    }
-    if (rest.length === 0) done();
-    else this.#blocked = () => this._write(rest, encoding, done);
-  }
-
-  override _final(done: () => void): void {
-    this.#send(Frame.end);
-    done();
-  }
-
-  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    if (!(this.#peerEnded && this.writableFinished)) this.#send(Frame.reset);
-    done(error);
-  }
-}
 
 export interface WireListener {
   onMessage(message: unknown): void;
@@ -109,12 +42,13 @@ export class Wire {
   }
 
   /** Both ends open a lane under one number: the first before it sends the message that names it. */
-  lane(id: number): Duplex {
+  lane(id: number, listener: LaneListener = {}): Lane {
     if (this.#lanes.has(id)) throw new Error(`lane ${id} is already open`);
-    const lane = new Lane((kind, payload) => this.#write(kind, id, payload));
+    const send = (kind: number, payload?: Buffer) => this.#write(kind, id, payload);
+    const lane = new Lane({ send, forget: () => this.#lanes.delete(id) }, listener);
     this.#lanes.set(id, lane);
-    lane.once('close', () => this.#lanes.delete(id));
-    return this.#closed ? lane.destroy() : lane;
+    if (this.#closed) process.nextTick(() => lane.close());
+    return lane;
   }
 
   get openLanes(): number {
@@ -125,7 +59,7 @@ export class Wire {
     if (this.#closed) return;
     this.#closed = true;
     this.#listener.onClose(violation);
-    for (const lane of this.#lanes.values()) lane.destroy();
+    for (const lane of this.#lanes.values()) lane.close();
   }
 
   #write(kind: number, lane: number, payload: Buffer = NOTHING): void {
@@ -160,15 +94,4 @@ export class Wire {
     this.#chunks = rest.length > 0 ? [rest] : [];
     this.#buffered = rest.length;
   }
-}
-
-/** Joins two connections. An orderly end passes through, and a break on either side breaks the other. */
-export function splice(one: Duplex, other: Duplex): void {
-  const flow = (from: Duplex, to: Duplex) => {
-    from.pipe(to);
-    from.on('error', () => to.destroy());
-    from.on('close', () => (from.readableEnded ? to.end(() => to.destroy()) : to.destroy()));
-  };
-  flow(one, other);
-  flow(other, one);
 }

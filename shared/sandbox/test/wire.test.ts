@@ -1,8 +1,11 @@
 import { once } from 'node:events';
 import { PassThrough, Transform } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import t from 'tap';
+import { startCommand } from '../src/command.ts';
+import { openConnection } from '../src/connection.ts';
 import { RunnerLink } from '../src/runner-link.ts';
 import { Wire } from '../src/wire.ts';
 
@@ -31,6 +34,9 @@ function frame(kind, lane, payload, length = payload.length) {
   return Buffer.concat([header, payload]);
 }
 
+const message = (value) => frame(0, 0, Buffer.from(JSON.stringify(value)));
+const deafChannel = () => new Transform({ transform: (_chunk, _encoding, done) => done() });
+
 t.test('messages and lanes arrive whole and in order, however the channel cuts them', async (t) => {
   const write = fc.record({ seed: fc.uint8Array({ minLength: 1 }), size: fc.constantFrom(0, 1, 9, 65_537, 1_100_000) });
   const lanes = fc.array(fc.array(write, { maxLength: 3 }), { maxLength: 3 });
@@ -42,7 +48,7 @@ t.test('messages and lanes arrive whole and in order, however the channel cuts t
     const receiver = new Wire(there, back, { onMessage, onClose: last.reject });
     const sent = writes.map((lane) => lane.map(({ seed, size }) => Buffer.alloc(size, seed)));
     const received = sent.map((chunks, id) => {
-      const [from, to] = [sender.lane(id), receiver.lane(id)];
+      const [from, to] = [openConnection(sender, id), openConnection(receiver, id)];
       for (const chunk of chunks) from.write(chunk);
       from.end();
       return buffer(to);
@@ -63,7 +69,7 @@ t.test('any bytes at all end in one orderly close', async (t) => {
   const property = fc.asyncProperty(fc.array(fc.oneof(garbage, fc.uint8Array())), async (chunks) => {
     const input = new PassThrough();
     let closes = 0;
-    const lane = new Wire(input, new PassThrough(), { onMessage() {}, onClose: () => closes++ }).lane(1);
+    const lane = openConnection(new Wire(input, new PassThrough(), { onMessage() {}, onClose: () => closes++ }), 1);
     const closed = Promise.all([once(lane, 'close'), once(input, 'close')]);
     input.end(Buffer.concat(chunks));
     await closed;
@@ -73,19 +79,48 @@ t.test('any bytes at all end in one orderly close', async (t) => {
 });
 
 t.test('a runner that breaks the protocol loses its sandbox', async (t) => {
-  const message = (value) => frame(0, 0, Buffer.from(JSON.stringify(value)));
   const table = [
     [frame(0, 0, Buffer.alloc(0), 2 ** 31), /a frame is too large/],
     [frame(1, 1, Buffer.alloc(2 ** 20 + 1)), /more than its window/],
+    [Buffer.concat([frame(2, 1, Buffer.alloc(0)), frame(1, 1, Buffer.alloc(1))]), /data after its end/],
     [message({ connection: 1, port: 0 }), /broke the protocol/],
     [message({ request: 1, output: [{ pid: 'one' }] }), /malformed reply to processes/],
   ];
   for (const [bytes, cause] of table) {
-    const channel = new Transform({ transform: (_chunk, _encoding, done) => done() });
+    const channel = deafChannel();
     const link = new RunnerLink({ channel }, () => {});
-    link.lane();
+    link.connection();
     const reply = link.ask('processes', null);
     channel.push(bytes);
     await t.rejects(reply, { name: 'SandboxLost', message: cause });
   }
+});
+
+const EXIT = {
+  ...{ exitCode: 0, durationMs: 1, killedAtLimit: false, outOfMemory: false, exceeded: null, droppedBytes: 0 },
+  ...{ snapshot: [], processes: [], changes: [] },
+};
+
+t.test('output that is cut short after the exit is not taken for the whole', async (t) => {
+  const channel = deafChannel();
+  const link = new RunnerLink({ channel, explainLoss: () => new Promise(() => {}) }, () => {});
+  const { exit } = startCommand(link, 'true', { mergeOutput: true });
+  channel.push(Buffer.concat([frame(1, 1, Buffer.from('half')), message({ request: 1, output: EXIT })]));
+  channel.push(null);
+  await t.rejects(exit, { name: 'SandboxLost', message: /its output did not/ });
+});
+
+t.test('a slow consumer gets each chunk in turn, and the exit waits for it', async (t) => {
+  const channel = deafChannel();
+  const seen = [];
+  async function onOutput(chunk) {
+    seen.push(`${chunk} begun`);
+    await nextTurn();
+    seen.push(`${chunk} done`);
+  }
+  const { exit } = startCommand(new RunnerLink({ channel }, () => {}), 'true', { mergeOutput: true, onOutput });
+  const output = [frame(1, 1, Buffer.from('a')), frame(1, 1, Buffer.from('b')), frame(2, 1, Buffer.alloc(0))];
+  channel.push(Buffer.concat([...output, frame(4, 1, Buffer.alloc(0)), message({ request: 1, output: EXIT })]));
+  await exit;
+  t.same(seen, ['a begun', 'a done', 'b begun', 'b done']);
 });

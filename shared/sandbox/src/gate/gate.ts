@@ -3,10 +3,10 @@ import { lookup } from 'node:dns/promises';
 import { connect } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Environment } from '@opav/protocol';
+import { splice } from '../connection.ts';
 import { PROXY_PORT } from '../layout.ts';
 import type { Port } from '../messages.ts';
 import type { BlockedHost } from '../sandbox.ts';
-import { splice } from '../wire.ts';
 import {
   canonicalHost,
   type Entry,

@@ -4,7 +4,7 @@ import { Agent, type Server as HttpServer, STATUS_CODES } from 'node:http';
 import type { LookupFunction } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { RequestError, Server } from 'proxy-chain';
-import { splice } from '../wire.ts';
+import { splice } from '../connection.ts';
 import type { Gate } from './gate.ts';
 
 /** Answers with the addresses that the gate has judged, so that a name cannot change its meaning in between. */

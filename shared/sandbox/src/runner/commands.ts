@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { shellQuote } from '@opav/protocol';
+import { openConnection } from '../connection.ts';
 import { ROOT } from '../layout.ts';
 import { type Exit, MAX_LISTED, type Run, type Setup } from '../messages.ts';
 import {
@@ -74,14 +75,14 @@ export class Commands {
 
   async run(run: Run): Promise<Exit> {
     const lane = this.#wire.lane(run.id);
-    const errorLane = run.mergeOutput ? undefined : this.#wire.lane(run.id + 1).resume();
+    const errorLane = run.errorLane ? this.#wire.lane(run.errorLane) : undefined;
+    const input = run.inputLane ? openConnection(this.#wire, run.inputLane) : undefined;
     if (this.#setup.scratch) ensureScratch();
     const began = performance.now();
     const stamp = Math.max(this.#lastStamp + 1, uptime() + CLOCK_TICK_MS);
     this.#lastStamp = stamp;
     const launcher = this.#launchers.take(stamp);
-    const exited = launcher.run(this.#prelude(run, stamp), run.script, run.hasInput ? lane : undefined);
-    if (!run.hasInput) lane.resume();
+    const exited = launcher.run(this.#prelude(run, stamp), run.script, input);
     lane.cork();
     const gathering = setTimeout(() => lane.uncork(), GATHER_MS);
     launcher.stdout.sendTo(lane, run.maxOutputBytes);
@@ -108,7 +109,7 @@ export class Commands {
     const { outOfMemory, exceeded } = await this.#usage.takeVerdict();
     const changes = await this.#changes.take();
     const pids = this.#pids();
-    if (run.hasInput || pids.length > 0) launcher.close();
+    if (input || pids.length > 0) launcher.close();
     // Many sandboxes may have fallen due together, and the watchdog needs the processor.
     if (!killedAtLimit) this.#prepare(launcher, changes);
     return {
@@ -161,8 +162,8 @@ export class Commands {
   #prelude(run: Run, stamp: number): string {
     const { maxProcesses } = this.#setup;
     return [
-      ...(run.mergeOutput ? ['exec 2>&1'] : []),
-      ...(run.hasInput ? [] : ['exec </dev/null']),
+      ...(run.errorLane ? [] : ['exec 2>&1']),
+      ...(run.inputLane ? [] : ['exec </dev/null']),
       `${stampCommand(stamp)} || exit 126`,
       `ulimit -c 0 ${maxProcesses ? `-u ${maxProcesses}` : ''} 2>/dev/null`,
       `cd ${ROOT} || exit 126`,

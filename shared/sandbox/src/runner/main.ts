@@ -16,6 +16,9 @@ const ORPHAN_CHECK_MS = 250;
 process.title = 'opav-runner';
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
 
+// Only an error's message ever leaves the runner, and each empty pipe or missing file makes one.
+Error.stackTraceLimit = 0;
+
 closeInherited();
 
 const changes = new ChangeTracker();

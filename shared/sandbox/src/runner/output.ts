@@ -1,6 +1,6 @@
 import { readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import type { Duplex } from 'node:stream';
+import type { Lane } from '../lane.ts';
 
 const TAIL_BYTES = 64 << 10;
 /** The most that a pipe can hold. */
@@ -12,7 +12,7 @@ const landing = Buffer.allocUnsafe(TAIL_BYTES);
 export class Output {
   readonly #fd: number;
   readonly #socket: Socket;
-  #lane: Duplex | undefined;
+  #lane: Lane | undefined;
   #room = 0;
   #excess = 0;
   #tail: Buffer | undefined;
@@ -24,10 +24,9 @@ export class Output {
     this.#socket.on('error', () => {}).resume();
   }
 
-  sendTo(lane: Duplex, maxBytes: number): void {
+  sendTo(lane: Lane, maxBytes: number): void {
     this.#lane = lane;
     this.#room = maxBytes;
-    for (const event of ['drain', 'close']) lane.on(event, () => this.#socket.resume());
   }
 
   /**
@@ -35,6 +34,8 @@ export class Output {
    * emptied, so that a process left in the background neither blocks nor dies of SIGPIPE.
    */
   finish(): number {
+    const lane = this.#lane;
+    if (!lane) return 0;
     for (let left = PIPE_BYTES; left > 0; ) {
       const length = this.#readNow();
       if (length === 0) break;
@@ -42,8 +43,9 @@ export class Output {
       left -= length;
     }
     const dropped = Math.max(0, this.#excess - TAIL_BYTES);
-    if (dropped > 0) this.#lane?.write(`\n[${dropped} bytes of output dropped]\n`);
-    this.#lane?.end(this.#tail?.subarray(TAIL_BYTES - (this.#excess - dropped)));
+    if (dropped > 0) lane.write(Buffer.from(`\n[${dropped} bytes of output dropped]\n`));
+    if (this.#tail) lane.write(this.#tail.subarray(TAIL_BYTES - (this.#excess - dropped)));
+    lane.end(() => lane.close());
     [this.#lane, this.#tail, this.#excess] = [undefined, undefined, 0];
     this.#socket.resume();
     return dropped;
@@ -59,7 +61,7 @@ export class Output {
 
   /** Returns whether to go on reading. */
   #take(bytes: Buffer): boolean {
-    if (!this.#lane || this.#lane.destroyed) return true;
+    if (!this.#lane || this.#lane.isClosed) return true;
     const head = bytes.subarray(0, this.#room);
     const rest = bytes.subarray(head.length);
     this.#room -= head.length;
@@ -68,6 +70,8 @@ export class Output {
       this.#tail.copyWithin(0, rest.length).set(rest, TAIL_BYTES - rest.length);
       this.#excess += rest.length;
     }
-    return head.length === 0 || this.#lane.write(Buffer.from(head));
+    if (head.length === 0 || this.#lane.write(Buffer.from(head))) return true;
+    this.#lane.whenSent(() => this.#socket.resume());
+    return false;
   }
 }

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { openConnection, splice } from '../connection.ts';
 import { FIRST_RUNNER_LANE, type Port } from '../messages.ts';
-import { splice, type Wire } from '../wire.ts';
+import type { Wire } from '../wire.ts';
 
 const SOCKETS = { allowHalfOpen: true, noDelay: true };
 let nextLane = FIRST_RUNNER_LANE;
@@ -11,7 +12,7 @@ export async function listenOn(wire: Wire, ports: Port[]): Promise<void> {
   const listening = ports.map(async (address, index) => {
     const server = createServer(SOCKETS, (socket) => {
       const lane = nextLane++;
-      splice(socket, wire.lane(lane));
+      splice(socket, openConnection(wire, lane));
       wire.send({ connection: lane, port: index });
     });
     await once(server.listen(address), 'listening').catch((error) => {
@@ -25,5 +26,5 @@ export async function listenOn(wire: Wire, ports: Port[]): Promise<void> {
 
 /** Joins a lane to a server of the sandbox's own. */
 export function dial(wire: Wire, lane: number, port: number): void {
-  splice(connect({ host: 'localhost', port, autoSelectFamily: true, ...SOCKETS }), wire.lane(lane));
+  splice(connect({ host: 'localhost', port, autoSelectFamily: true, ...SOCKETS }), openConnection(wire, lane));
 }
