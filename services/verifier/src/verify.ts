@@ -1,6 +1,6 @@
 import { embeddingOf, type ResolvedChecks } from '@opav/checks';
 import { type Kind, submission, type VerificationRequest } from '@opav/protocol';
-import { loaded, permissionChanges, readChanges, readTree, restoreObjects } from '@opav/repo';
+import { loaded, permissionChanges, readChanges, readTree, restoreObjects, type Tree } from '@opav/repo';
 import type { Base } from './base.ts';
 import { dissect } from './diff/anatomy.ts';
 import { misplacedFiles } from './diff/misplaced.ts';
@@ -23,6 +23,9 @@ const NOTHING_RUN: Gathered = {
   unchecked: ['Nothing changed, so no command was run.'],
 };
 
+/** Stands for the base where nothing has changed, since listing a large one takes long. */
+const NO_FILES: Tree = { paths: [], entries: new Map(), bytes: async () => undefined, read: async () => undefined };
+
 /** Decides whether a commit is done, from git objects alone. */
 export async function verify(
   job: Job,
@@ -34,9 +37,10 @@ export async function verify(
   const { mirror } = job;
   const commits = [...new Set([request.base, job.state.prepared?.startCommit ?? request.base])];
   await restoreObjects(mirror, { commits, packs: history.packs }, job.blobs);
+  const { head, modes } = request.checkpoint;
   const [differences, tree] = await Promise.all([
-    readChanges(mirror, request.base, request.checkpoint.head),
-    readTree(mirror, request.base),
+    readChanges(mirror, request.base, head),
+    head === request.base && modes.length === 0 ? NO_FILES : readTree(mirror, request.base),
   ]);
   const changes = await loaded(differences);
   const base = changes.length > 0 ? await baseOf() : undefined;

@@ -10,21 +10,55 @@ export interface Commit {
   message: string;
 }
 
-/** A commit's name fixes its history, and many tasks start from the same one. */
-const recent = new LRUCache<string, Commit[]>({ max: 100 });
+export interface Ancestor {
+  id: string;
+  tree: string;
+  parents: string[];
+  subject: string;
+}
 
-/** The last commits up to the commit `head`, newest first, merges aside. */
-export async function recentCommits(mirror: Mirror, head: string, count: number): Promise<Commit[]> {
-  const key = `${mirror.dir} ${head} ${count}`;
-  const commits = recent.get(key) ?? (await log(mirror, [`--max-count=${count}`, head]));
-  recent.set(key, commits);
-  return commits;
+/** Enough for `git log` and `git blame` to tell the model something, and few enough to send to a sandbox at once. */
+const RECENT_COMMITS = 100;
+
+/** A commit's name fixes its history, and each task asks for it several times. */
+const recent = new LRUCache<string, Promise<Ancestor[]>>({ max: 32 });
+
+/** The commit `head` and its nearest ancestors, newest first. */
+export function recentHistory(mirror: Mirror, head: string): Promise<Ancestor[]> {
+  const key = `${mirror.edition} ${head}`;
+  const known = recent.get(key);
+  if (known) return known;
+  // A sharer's task may end first, so the work is not tied to any one signal.
+  const reading = log(mirror.tiedTo(undefined), '%H%n%T%n%P%n%s', [`--max-count=${RECENT_COMMITS}`, head]).then(
+    (rows) =>
+      rows.map(([id = '', tree = '', parents, subject = '']) => ({
+        id,
+        tree,
+        parents: parents?.match(/\w+/g) ?? [],
+        subject,
+      })),
+  );
+  recent.set(key, reading);
+  reading.catch(() => recent.delete(key));
+  return reading;
+}
+
+export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
+  const [newest] = await recentHistory(mirror, commit);
+  if (!newest) throw new Error(`${commit} is no commit`);
+  return newest.tree;
 }
 
 /** The commits that `head` has and none of `bases` has, oldest first, merges aside. */
 export async function commitsSince(mirror: Mirror, bases: string[], head: string): Promise<Commit[]> {
   if (bases.includes(head)) return [];
-  return log(mirror, ['--reverse', '--topo-order', head, ...bases.map((base) => `^${base}`)]);
+  const range = ['--no-merges', '--reverse', '--topo-order', head, ...bases.map((base) => `^${base}`)];
+  return (await log(mirror, '%H%n%P%n%B', range)).map(([id = '', parent = '', ...body]) => ({
+    id,
+    parent,
+    subject: body[0] ?? '',
+    message: body.join('\n').trimEnd(),
+  }));
 }
 
 export async function isAncestor(mirror: Mirror, older: string, newer: string): Promise<boolean> {
@@ -36,9 +70,7 @@ export async function mergeBase(mirror: Mirror, a: string, b: string): Promise<s
   return (await mirror.attempt(['merge-base', a, b])).stdout.toString().trim() || undefined;
 }
 
-async function log(mirror: Mirror, range: string[]): Promise<Commit[]> {
-  return fields(await mirror.git(['log', '-z', '--no-merges', '--format=%H%n%P%n%B', ...range, '--'])).map((row) => {
-    const [id = '', parent = '', ...body] = row.split('\n');
-    return { id, parent, subject: body[0] ?? '', message: body.join('\n').trimEnd() };
-  });
+/** The lines that `format` gives for each commit. */
+async function log(mirror: Mirror, format: string, range: string[]): Promise<string[][]> {
+  return fields(await mirror.git(['log', '-z', `--format=${format}`, ...range, '--'])).map((row) => row.split('\n'));
 }

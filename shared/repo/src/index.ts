@@ -3,7 +3,7 @@ export { deliver } from './deliver.ts';
 export { keepExpiring } from './expiry.ts';
 export type { Comment, Forge } from './forges/forge.ts';
 export { propose, withForge } from './forges/index.ts';
-export { commitsSince, isAncestor, mergeBase, recentCommits } from './history.ts';
+export { commitsSince, isAncestor, mergeBase, recentHistory } from './history.ts';
 export { type Mirror, openMirror, originOf } from './mirror.ts';
 export { hearingOutages } from './outage.ts';
 export { restoreObjects } from './packs.ts';

@@ -1,9 +1,9 @@
 import { OpavError } from '@opav/protocol';
 import { complaint, fields } from './git.ts';
-import { commitsSince, isAncestor } from './history.ts';
+import { commitsSince, isAncestor, treeOf } from './history.ts';
 import type { Mirror } from './mirror.ts';
 import { readTree } from './tree.ts';
-import { treeOf, writeCommit } from './write.ts';
+import { writeCommit } from './write.ts';
 
 export interface Merged {
   head: string;

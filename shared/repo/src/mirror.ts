@@ -58,6 +58,11 @@ export class Mirror {
     return this.#opening.hasAnswered || existsSync(join(this.dir, 'refs/pinned'));
   }
 
+  /** Names this mirror, and not one that is built in its place, which may have less history. */
+  get edition(): string {
+    return `${this.dir} ${this.#opening.birth}`;
+  }
+
   get isLost(): boolean {
     return !this.#opening.birth || this.#opening.birth !== birthOf(this.dir);
   }

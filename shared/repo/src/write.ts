@@ -1,6 +1,5 @@
 import { readSettings } from '@opav/protocol';
 import * as z from 'zod';
-import { readBlobs } from './blobs.ts';
 import { type CommitDraft, commitStream } from './fast-import.ts';
 import { lines } from './git.ts';
 import type { Mirror } from './mirror.ts';
@@ -29,9 +28,4 @@ export async function writeCommit(mirror: Mirror, draft: Omit<CommitDraft, 'auth
   ]);
   const [commit = '', root = ''] = lines(await mirror.git(['fast-import', '--quiet'], input));
   return { commit, tree: root.match(/[0-9a-f]{40}/)?.[0] ?? EMPTY_TREE };
-}
-
-export async function treeOf(mirror: Mirror, commit: string): Promise<string> {
-  // A commit's first line is `tree ID`. Read so, it is remembered for the next task.
-  return String((await readBlobs(mirror, [commit])).get(commit)).slice(5, 45);
 }

@@ -18,7 +18,7 @@ import {
   pin,
   readChanges,
   readTree,
-  recentCommits,
+  recentHistory,
 } from '../src/index.ts';
 import { commitOn, newHome, pinned, summary } from './fixture.ts';
 
@@ -38,7 +38,7 @@ t.test('a base is a branch, a tag or a commit, local or remote', async (t) => {
     t.same(await pin(mirror, 'release/1'), { commit: first, branch: 'release/1', defaultBranch: 'main' });
     t.same(await pin(mirror, 'v1'), { commit: first, branch: undefined, defaultBranch: 'main' });
     t.same(
-      (await recentCommits(mirror, second, 5)).map(({ subject }) => subject),
+      (await recentHistory(mirror, second)).map(({ subject }) => subject),
       ['feat: add b', 'chore: add the sample files'],
     );
     await t.rejects(pin(mirror, 'nope'), fault(/Unknown base "nope".*such as main, release\/1/));

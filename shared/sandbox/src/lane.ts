@@ -18,7 +18,7 @@ export interface Carrier {
 
 /**
  * One of many byte channels on a wire. Each has its own back-pressure, so a slow reader holds up no other. It is no
- * stream, because making and ending one costs a quarter of what the runner spends on a quick command.
+ * stream, because making and ending one costs a sixth of what the runner spends on a quick command.
  */
 export class Lane {
   isClosed = false;

@@ -1,6 +1,6 @@
 import { commandOf, type ResolvedChecks } from '@opav/checks';
 import type { Preparation } from '@opav/protocol';
-import { readTree, recentCommits, type Tree } from '@opav/repo';
+import { readTree, recentHistory, type Tree } from '@opav/repo';
 import { clip, describeManifest, isManifest, isTestPath, listSome, oneLine } from '@opav/rules';
 import { HOME, operatorDomains, ROOT, SCRATCH } from '@opav/sandbox';
 import type { Stint } from '../stint.ts';
@@ -18,10 +18,8 @@ export async function orient(stint: Stint, at: Pick<Preparation, 'baseCommit' | 
   // Each part is redacted before it is shortened, since half a key is no longer known for one.
   const redact = (text: string) => stint.redactor.redact(text).text;
   const mirror = await stint.mirror();
-  const [tree, commits] = await Promise.all([
-    readTree(mirror, at.startCommit),
-    recentCommits(mirror, at.startCommit, RECENT_COMMITS),
-  ]);
+  const [tree, history] = await Promise.all([readTree(mirror, at.startCommit), recentHistory(mirror, at.startCommit)]);
+  const commits = history.filter(({ parents }) => parents.length < 2).slice(0, RECENT_COMMITS);
   const [checks, manifests, guide] = await Promise.all([
     checksAt(mirror, at.baseCommit, stint.task),
     describeManifests(tree, redact),

@@ -2,10 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { lines } from '../git.ts';
+import { recentHistory } from '../history.ts';
 import { type Mirror, touch } from '../mirror.ts';
-
-/** Enough for `git log` and `git blame` to tell the model something, and few enough to send at once. */
-const HISTORY_COMMITS = 100;
 
 /** A commit with its recent history and nothing later, as a pack file that all sandboxes on that commit share. */
 export interface Seed {
@@ -54,8 +52,7 @@ async function build(mirror: Mirror, commit: string, file: string): Promise<Seed
 }
 
 async function boundary(mirror: Mirror, commit: string): Promise<string[]> {
-  const rows = lines(await mirror.git(['rev-list', '--parents', `--max-count=${HISTORY_COMMITS}`, commit]));
-  const parentsOf = new Map(rows.map((row) => [row.slice(0, 40), row.split(' ').slice(1)]));
+  const parentsOf = new Map((await recentHistory(mirror, commit)).map(({ id, parents }) => [id, parents]));
   const cutAlready = await readFile(join(mirror.dir, 'shallow'), 'utf8').catch(() => '');
   const isCut = (id: string, parents: string[]) =>
     cutAlready.includes(id) || parents.some((parent) => !parentsOf.has(parent));
