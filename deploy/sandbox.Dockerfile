@@ -1,8 +1,8 @@
 # The default image for sandboxes. Build on it to add a project's own toolchains.
 #   docker build -f deploy/sandbox.Dockerfile -t opav-sandbox deploy
 
-# Any Debian image with Node 24 and npm.
-ARG BASE=node:24-bookworm-slim
+# Any Debian image with Node 26 and npm.
+ARG BASE=node:26-bookworm-slim
 FROM $BASE
 
 ARG PACKAGES="ca-certificates curl git procps python3 python3-pip python3-venv ripgrep"

@@ -1,8 +1,8 @@
 # The five services and the opav command, from the installable package.
 #   npm pack && docker build -f deploy/service.Dockerfile -t opav .
 
-# Any Debian image with Node 24 and npm.
-ARG BASE=node:24-bookworm-slim
+# Any Debian image with Node 26 and npm.
+ARG BASE=node:26-bookworm-slim
 FROM $BASE
 
 # opav asks npm and pip which registries sandboxes may reach.

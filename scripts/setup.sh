@@ -1,5 +1,5 @@
 #!/bin/sh
-# The part of set-up that cannot count on Node 24: take the lock, get that Node, and hand over to setup/main.ts.
+# The part of set-up that cannot count on Node 26: take the lock, get that Node, and hand over to setup/main.ts.
 set -eu
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -18,27 +18,27 @@ mkdir -p "$tools/bin" 2>/dev/null && [ -w "$tools" ] ||
 exec 9>>"$tools/lock"
 if command -v flock >/dev/null; then flock 9; else perl -e 'open(my $f, ">>&=", 9); flock($f, 2)'; fi
 
-is_node_24() {
+is_new_enough() {
   version=$("$1" --version 2>/dev/null) || return
   version=${version#v}
-  [ "${version%%.*}" -ge 24 ]
+  [ "${version%%.*}" -ge 26 ]
 }
 
 link_node_on_path() {
   IFS=:
   for dir in $PATH; do
     case $dir in "$tools/bin" | [!/]*) continue ;; esac
-    is_node_24 "$dir/node" && ln -sf "$dir/node" "$tools/bin/node" && break
+    is_new_enough "$dir/node" && ln -sf "$dir/node" "$tools/bin/node" && break
   done
   unset IFS
 }
 
-get_node() { sh scripts/setup/conda.sh node nodejs=24; }
+get_node() { sh scripts/setup/conda.sh node nodejs=26; }
 
-is_node_24 "$tools/bin/node" || link_node_on_path || true
-if ! is_node_24 "$tools/bin/node"; then
+is_new_enough "$tools/bin/node" || link_node_on_path || true
+if ! is_new_enough "$tools/bin/node"; then
   get_node || get_node ||
-    stop "Node 24 is needed, and it could not be had from conda-forge (which takes micromamba, mamba or conda). Put it on PATH, for example with: nvm install 24"
+    stop "Node 26 is needed, and it could not be had from conda-forge (which takes micromamba, mamba or conda). Put it on PATH, for example with: nvm install 26"
   for program in npm npx node; do ln -sf "../node/bin/$program" "$tools/bin/$program"; done
 fi
 

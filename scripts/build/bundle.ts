@@ -23,7 +23,7 @@ const OPTIONS: BuildOptions = {
   absWorkingDir: ROOT,
   bundle: true,
   platform: 'node',
-  target: 'node24',
+  target: 'node26',
   mainFields: ['module', 'main'],
   // The root package's own dependencies cannot be bundled, but for zod, which is there for the library's types.
   // Native add-ons are all optional.

@@ -37,7 +37,7 @@ async function summarise(log: TaskLog, meter: Meter, text: string, tokensAByte: 
   const prompt = [{ role: 'system', content: SUMMARY_PROMPT } as const, ...userMessages([text])];
   const size = { likely: Math.ceil(bytesOf(prompt) * tokensAByte), most: bytesOf(prompt) };
   const request = { prompt, size, maxOutputTokens: Math.min(output, SUMMARY_OUTPUT) };
-  for (let tries = 0; tries < SUMMARY_TRIES && isActive(log.state); ) {
+  for (let tries = 0; tries < SUMMARY_TRIES && isActive(log.state);) {
     const answer = await meter.ask(request).catch((error) => {
       // If the refusal is about more than this request, the next turn will meet it too.
       if (!(error instanceof OpavError)) throw error;

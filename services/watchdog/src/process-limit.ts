@@ -21,7 +21,7 @@ export interface Post {
 export async function guardProcesses(post: Post, sandbox: Listed, signal: AbortSignal): Promise<void> {
   const { driver, logger } = post;
   const limit = sandbox.labels.processSeconds;
-  for (let failures = 0; !signal.aborted; ) {
+  for (let failures = 0; !signal.aborted;) {
     try {
       // What cannot be watched must not run.
       if (failures >= MAX_FAILED_LOOKS) await driver.destroy(sandbox.id);

@@ -37,7 +37,7 @@ export async function readBlobs(mirror: Mirror, ids: Iterable<string>): Promise<
 
 /** Splits the output of `git cat-file --batch`. */
 export function* parseBatch(output: Buffer): Generator<[id: string, bytes: Buffer]> {
-  for (let at = 0; at < output.length; ) {
+  for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1;
     const header = output.toString('latin1', at, start);
     const [, id, size] = header.match(/^([0-9a-f]{40}) (?:blob|tree|commit) (\d+)\n$/) ?? [];

@@ -95,7 +95,7 @@ function rewrite({ entries, edits, below }: Folder, add: (object: GitObject) => 
 
 function parse(bytes: Buffer): Entries {
   const entries: Entries = new Map();
-  for (let at = 0; at < bytes.length; ) {
+  for (let at = 0; at < bytes.length;) {
     const [space, end] = [bytes.indexOf(' ', at), bytes.indexOf(0, at) + 1];
     // Some old tools wrote a folder's mode with a leading zero.
     const mode = bytes.toString('latin1', at, space).replace(/^0/, '');

@@ -1,4 +1,4 @@
-import type { Duplex } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { Resources } from '@opav/protocol';
 import * as z from 'zod';
 import type { ProcessEntry } from './process-table.ts';
@@ -41,11 +41,28 @@ export interface Listed {
   labels: Labels;
 }
 
+/** The runner's standard input and output. */
+export interface Channel {
+  stdin: Writable;
+  stdout: Readable;
+  close(): void;
+}
+
+/** `dropLink` is for a backend that holds more than the two streams. */
+export function channelOf({ stdin, stdout }: Omit<Channel, 'close'>, dropLink = () => {}): Channel {
+  for (const stream of [stdin, stdout]) stream.on('error', () => {});
+  function close(): void {
+    stdin.destroy();
+    stdout.destroy();
+    dropLink();
+  }
+  return { stdin, stdout, close };
+}
+
 /** A new sandbox, with the runner started in it. */
 export interface Created {
   id: string;
-  /** The runner's standard input and output. */
-  channel: Duplex;
+  channel: Channel;
   /** Variables that make this backend's toolchains work. */
   env: Record<string, string>;
   /** The user that a runner which starts as root must become. */

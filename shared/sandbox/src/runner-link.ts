@@ -26,7 +26,7 @@ export class RunnerLink {
 
   constructor({ channel, explainLoss }: Created, onConnection: (lane: Duplex, port: number) => void) {
     this.#onConnection = onConnection;
-    this.#wire = new Wire(channel, channel, {
+    this.#wire = new Wire(channel.stdout, channel.stdin, {
       onMessage: (message) => this.#receive(message),
       onClose: (violation) => {
         if (this.lost.aborted) return;
@@ -34,7 +34,7 @@ export class RunnerLink {
         else void explainLoss().then(this.close, (error) => this.close(messageOf(error)));
       },
     });
-    this.lost.addEventListener('abort', () => channel.destroy());
+    this.lost.addEventListener('abort', channel.close);
   }
 
   get lost(): AbortSignal {

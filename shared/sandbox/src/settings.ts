@@ -6,7 +6,7 @@ import { parseEntry } from './gate/addresses.ts';
 const domain = z.string().refine(parseEntry, { error: ({ input }) => `"${input}" must be host, *.host or host:port` });
 
 /** It has Node, Python, git and a C compiler. */
-export const DEFAULT_IMAGE = 'node:24';
+export const DEFAULT_IMAGE = 'node:26';
 
 /** The fields of a pod's spec that say where it runs. Any other could undo the sandbox. */
 const podFields = z

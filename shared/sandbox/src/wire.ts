@@ -33,7 +33,7 @@ export class Wire {
       }
     });
     for (const event of ['end', 'close', 'error']) input.on(event, () => this.close());
-    output.on('error', () => this.close());
+    for (const event of ['close', 'error']) output.on(event, () => this.close());
     if (input.destroyed) process.nextTick(() => this.close());
   }
 

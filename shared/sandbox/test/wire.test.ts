@@ -6,6 +6,7 @@ import * as fc from 'fast-check';
 import t from 'tap';
 import { startCommand } from '../src/command.ts';
 import { openConnection } from '../src/connection.ts';
+import { channelOf } from '../src/driver.ts';
 import { RunnerLink } from '../src/runner-link.ts';
 import { Wire } from '../src/wire.ts';
 
@@ -16,7 +17,7 @@ function chopped(sizes) {
   let turn = 0;
   return new Transform({
     transform(chunk, _, done) {
-      for (let at = 0; at < chunk.length; ) {
+      for (let at = 0; at < chunk.length;) {
         const size = sizes[turn++ % sizes.length];
         this.push(chunk.subarray(at, at + size));
         at += size;
@@ -35,7 +36,7 @@ function frame(kind, lane, payload, length = payload.length) {
 }
 
 const message = (value) => frame(0, 0, Buffer.from(JSON.stringify(value)));
-const deafChannel = () => new Transform({ transform: (_chunk, _encoding, done) => done() });
+const deafChannel = () => channelOf({ stdin: new PassThrough().resume(), stdout: new PassThrough() });
 
 t.test('messages and lanes arrive whole and in order, however the channel cuts them', async (t) => {
   const write = fc.record({ seed: fc.uint8Array({ minLength: 1 }), size: fc.constantFrom(0, 1, 9, 65_537, 1_100_000) });
@@ -91,7 +92,7 @@ t.test('a runner that breaks the protocol loses its sandbox', async (t) => {
     const link = new RunnerLink({ channel }, () => {});
     link.connection();
     const reply = link.ask('processes', null);
-    channel.push(bytes);
+    channel.stdout.push(bytes);
     await t.rejects(reply, { name: 'SandboxLost', message: cause });
   }
 });
@@ -105,8 +106,8 @@ t.test('output that is cut short after the exit is not taken for the whole', asy
   const channel = deafChannel();
   const link = new RunnerLink({ channel, explainLoss: () => new Promise(() => {}) }, () => {});
   const { exit } = startCommand(link, 'true', { mergeOutput: true });
-  channel.push(Buffer.concat([frame(1, 1, Buffer.from('half')), message({ request: 1, output: EXIT })]));
-  channel.push(null);
+  channel.stdout.push(Buffer.concat([frame(1, 1, Buffer.from('half')), message({ request: 1, output: EXIT })]));
+  channel.stdout.push(null);
   await t.rejects(exit, { name: 'SandboxLost', message: /its output did not/ });
 });
 
@@ -120,7 +121,7 @@ t.test('a slow consumer gets each chunk in turn, and the exit waits for it', asy
   }
   const { exit } = startCommand(new RunnerLink({ channel }, () => {}), 'true', { mergeOutput: true, onOutput });
   const output = [frame(1, 1, Buffer.from('a')), frame(1, 1, Buffer.from('b')), frame(2, 1, Buffer.alloc(0))];
-  channel.push(Buffer.concat([...output, frame(4, 1, Buffer.alloc(0)), message({ request: 1, output: EXIT })]));
+  channel.stdout.push(Buffer.concat([...output, frame(4, 1, Buffer.alloc(0)), message({ request: 1, output: EXIT })]));
   await exit;
   t.same(seen, ['a begun', 'a done', 'b begun', 'b done']);
 });

@@ -3,7 +3,7 @@ import { paint } from './terminal.ts';
 
 const FILES_SHOWN = 30;
 const BAR_WIDTH = 30;
-const STYLES = { file: 'bold', hunk: 'cyan', added: 'green', removed: 'red', context: 'none' } as const;
+const STYLES = { file: 'bold', hunk: 'cyan', added: 'green', removed: 'red', context: [] } as const;
 
 export function diffLines(diff: string): string[] {
   return inert(diff.trimEnd())

@@ -36,7 +36,7 @@ export class FileIndex {
 
   set(path: string, entry: Entry): void {
     this.#files.set(path, entry);
-    for (let at = path, isNew = true; at && isNew; ) {
+    for (let at = path, isNew = true; at && isNew;) {
       const [folder, name] = split(at);
       const names = this.#folders.get(folder) ?? new Set();
       isNew = names.size === 0;
@@ -47,7 +47,7 @@ export class FileIndex {
 
   delete(path: string): void {
     this.#files.delete(path);
-    for (let at = path; at && !this.has(at); ) {
+    for (let at = path; at && !this.has(at);) {
       const [folder, name] = split(at);
       const names = this.#folders.get(folder);
       names?.delete(name);

@@ -2,13 +2,13 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, closeSync, existsSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Duplex, type Readable } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { OpavError, Setback } from '@opav/protocol';
 import * as z from 'zod';
 import { accountFiles, ORDINARY_UID, spareUid } from '../accounts.ts';
 import { complaints } from '../complaints.ts';
-import { explainEnd } from '../driver.ts';
+import { channelOf, explainEnd } from '../driver.ts';
 import { HOME, ROOT, RUNNER_FLAGS } from '../layout.ts';
 import { readProc } from '../process-table.ts';
 import { type HostView, mount } from './host-view.ts';
@@ -82,8 +82,8 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
 
   const { sink, complaint } = complaints();
   child.stderr.pipe(sink);
-  const channel = Duplex.from({ readable: child.stdout, writable: child.stdin }).on('error', () => {});
-  const exited = once(child, 'exit').then(() => channel.destroy());
+  const channel = channelOf(child);
+  const exited = once(child, 'exit').then(channel.close);
   const explainLoss = async () => {
     await exited;
     return explain(complaint());

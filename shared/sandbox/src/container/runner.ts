@@ -1,5 +1,4 @@
-import { Duplex } from 'node:stream';
-import type { Created } from '../driver.ts';
+import { channelOf } from '../driver.ts';
 import { FAREWELL, HOME, RUNNER_FLAGS } from '../layout.ts';
 import type { Exec } from './exec.ts';
 
@@ -32,7 +31,5 @@ export async function startRunner(exec: Exec, node: string[]) {
   const start = `LC_ALL=C read -rN ${Buffer.byteLength(runnerScript)} script && exec "$@" -e "$script"`;
   const { stdin, stdout, complaint, close } = await exec(['bash', '-c', start, 'bash', ...node, ...RUNNER_FLAGS]);
   stdin.write(runnerScript);
-  const channel: Created['channel'] = Duplex.from({ readable: stdout, writable: stdin });
-  channel.on('error', () => {}).once('close', close);
-  return { channel, env: WRITABLE_CACHES, complaint };
+  return { channel: channelOf({ stdin, stdout }, close), env: WRITABLE_CACHES, complaint };
 }

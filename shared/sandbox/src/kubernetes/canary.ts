@@ -57,7 +57,7 @@ async function ownCanary(pod: V1Pod, env: Environment): Promise<Target & Disposa
 export async function assertCutOff(pod: V1Pod, exec: Exec, node: string[], env: Environment): Promise<void> {
   const setting = sandboxSettingsOf(env).OPAV_SANDBOX_CANARY;
   using canary = await (setting ? namedCanary(setting) : ownCanary(pod, env));
-  for (const end = performance.now() + POLICY_WITHIN_MS; performance.now() < end; ) {
+  for (const end = performance.now() + POLICY_WITHIN_MS; performance.now() < end;) {
     const { stdout, complaint } = await outputOf(exec, [...node, '-e', PROBE, canary.host, `${canary.port}`]);
     if (stdout === 'blocked') return;
     if (stdout === 'reached') continue;

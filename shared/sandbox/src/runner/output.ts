@@ -36,7 +36,7 @@ export class Output {
   finish(): number {
     const lane = this.#lane;
     if (!lane) return 0;
-    for (let left = PIPE_BYTES; left > 0; ) {
+    for (let left = PIPE_BYTES; left > 0;) {
       const length = this.#readNow();
       if (length === 0) break;
       this.#take(landing.subarray(0, length));
