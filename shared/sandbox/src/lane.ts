@@ -43,6 +43,7 @@ export class Lane {
     if (this.isClosed) return true;
     this.#unsent.push(bytes);
     this.#unsentBytes += bytes.length;
+    if (this.#unsentBytes >= CHUNK_BYTES) this.#isCorked = false;
     this.#pump();
     return this.#unsentBytes < CHUNK_BYTES;
   }
@@ -53,7 +54,7 @@ export class Lane {
     else this.#waiting.push(callback);
   }
 
-  /** Holds back what is written, until `uncork` or `end`. */
+  /** Holds back what is written, until `uncork`, `end` or a full chunk. */
   cork(): void {
     this.#isCorked = true;
   }
@@ -94,7 +95,8 @@ export class Lane {
       this.#unacknowledged += payload.length;
       if (this.#unacknowledged > WINDOW_BYTES) throw new Error('a lane sent more than its window');
       if (this.#peerHasEnded) throw new Error('a lane sent data after its end');
-      this.#listener.onData?.(payload);
+      // An empty frame counts against no limit, so nobody may keep it.
+      if (payload.length > 0) this.#listener.onData?.(payload);
     } else if (kind === Frame.credit) {
       this.#credit += payload.readUInt32BE();
       this.#pump();

@@ -111,7 +111,7 @@ t.test('output that is cut short after the exit is not taken for the whole', asy
   await t.rejects(exit, { name: 'SandboxLost', message: /its output did not/ });
 });
 
-t.test('a slow consumer gets each chunk in turn, and the exit waits for it', async (t) => {
+t.test('a slow consumer gets each chunk that holds anything in turn, and the exit waits for it', async (t) => {
   const channel = deafChannel();
   const seen = [];
   async function onOutput(chunk) {
@@ -120,7 +120,7 @@ t.test('a slow consumer gets each chunk in turn, and the exit waits for it', asy
     seen.push(`${chunk} done`);
   }
   const { exit } = startCommand(new RunnerLink({ channel }, () => {}), 'true', { mergeOutput: true, onOutput });
-  const output = [frame(1, 1, Buffer.from('a')), frame(1, 1, Buffer.from('b')), frame(2, 1, Buffer.alloc(0))];
+  const output = [...['a', '', 'b'].map((text) => frame(1, 1, Buffer.from(text))), frame(2, 1, Buffer.alloc(0))];
   channel.stdout.push(Buffer.concat([...output, frame(4, 1, Buffer.alloc(0)), message({ request: 1, output: EXIT })]));
   await exit;
   t.same(seen, ['a begun', 'a done', 'b begun', 'b done']);

@@ -27,7 +27,7 @@ const BACKSTOP_MS = 3000;
 /** How long before the limit the processes are noted. On a busy machine the last look may come after the kill. */
 const SNAPSHOT_LEADS_MS = [2000, 200];
 /** Output waits this long, so that a quick command's goes with its result and wakes the executor once. */
-const GATHER_MS = 10;
+const GATHER_MS = 50;
 /** About how long the executor takes to ask for the files that a command has changed. */
 const LOOK_AT_CHANGES_MS = 3;
 const CLOCK_TICK_MS = 10;
@@ -109,7 +109,7 @@ export class Commands {
     const { outOfMemory, exceeded } = await this.#usage.takeVerdict();
     const changes = await this.#changes.take();
     const pids = this.#pids();
-    if (input || pids.length > 0) launcher.close();
+    if (pids.length > 0) launcher.close();
     // Many sandboxes may have fallen due together, and the watchdog needs the processor.
     if (!killedAtLimit) this.#prepare(launcher, changes);
     return {

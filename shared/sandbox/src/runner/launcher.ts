@@ -21,13 +21,14 @@ const BASH = findProgram('bash', process.env) ?? 'bash';
  * descriptor 6 says that it is off. (The kernel hangs up a group that is left behind with a stopped member.) The output
  * pipes are opened anew each time, since a command may have made them non-blocking.
  *
- * First it makes the pipe for input, and says so with an empty line. With a FIFO in its place, opening `/dev/stdin`
- * after the input has ended would block.
+ * At first, and again if that line is not empty, it makes a pipe for input, and says so with an empty line. With a FIFO
+ * in its place, opening `/dev/stdin` after the input has ended would block.
  */
 const LOOP = [
-  `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; exec < <(:) || exit; echo >&3; while :; do`,
+  `echo 1000 >/proc/self/oom_score_adj; ${stampCommand('$1')}; opav=input; while :; do`,
+  '[ -z "$opav" ] || { exec < <(:) || exit; echo >&3; };',
   `set -m; (set +m --; read -N1 -u6 opav && ${SHELL_STUB}) >/proc/self/fd/4 2>/proc/self/fd/5 4>&- 5>&- 7>&- &`,
-  'set +m; echo >&7; wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 || exit; done',
+  'set +m; echo >&7; wait $! || { echo $? >&3; exit; }; echo 0 >&3; read -ru3 opav || exit; done',
 ].join(' ');
 
 /**
@@ -50,7 +51,7 @@ export class Launcher {
   readonly process: ChildProcess;
   isOpen = true;
   readonly #control: Socket;
-  readonly #inputPipe = Promise.withResolvers<void>();
+  #inputPipe = Promise.withResolvers<void>();
   #input: Socket | undefined;
   #shell: PromiseWithResolvers<number> | undefined;
 
@@ -90,9 +91,12 @@ export class Launcher {
     return this.#shell.promise;
   }
 
-  /** Has the next shell started. The last must have left no process and no unread input. */
+  /** Has the next shell started. The last must have left no process. */
   again(): void {
-    this.#control.write('\n');
+    this.#control.write(this.#input ? 'input\n' : '\n');
+    if (!this.#input) return;
+    this.#input.destroy();
+    [this.#input, this.#inputPipe] = [undefined, Promise.withResolvers()];
   }
 
   /** The launcher then exits, and so does a shell that is still waiting. */

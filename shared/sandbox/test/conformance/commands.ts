@@ -100,6 +100,15 @@ export function commands(t, { sandbox }) {
     t.equal(heard.join(''), 'name?\nhi you\n');
   });
 
+  t.test('input that one command leaves unread reaches no other', async (t) => {
+    const heard = async (script, input) => `${(await sandbox.capture(script, { input })).stdout}`;
+    t.equal(await heard('read -rN3 word; echo "$word"', 'one and the rest'), 'one\n');
+    t.equal(await heard('cat', 'two'), 'two');
+    t.equal(await heard('true', 'unread'), '');
+    t.equal(await heard('cat'), '');
+    t.equal(await heard('cat /dev/stdin', 'three'), 'three');
+  });
+
   t.test('a reader that falls behind holds up no other command', async (t) => {
     const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
     let bytes = 0;
