@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -18,8 +18,6 @@ import { launch } from './launch.ts';
 
 const RECORD = 'record.json';
 const DEATH_WITHIN_MS = 30_000;
-/** The record goes last, so that a removal which is cut short is found and done again. */
-const REMOVE = 'rm -rf "$1/files" || { chmod -R u+rwx "$1/files"; rm -rf "$1/files"; } && rm -rf "$1"';
 
 const recordSchema = z.object({
   version: z.literal(1),
@@ -59,7 +57,14 @@ export function bubblewrapDriver(env: Environment): Driver {
       killPids([pid]);
       await delay(2);
     }
-    await promisify(execFile)('/bin/sh', ['-c', REMOVE, 'sh', join(base, id)], { env: { PATH: env.PATH } });
+    const run = (program: string, ...options: string[]) =>
+      promisify(execFile)(program, [...options, join(base, id, 'files')], { env: { PATH: env.PATH } });
+    await run('rm', '-rf').catch(async () => {
+      await run('chmod', '-R', 'u+rwx').catch(() => {});
+      await run('rm', '-rf');
+    });
+    // The record goes last, so that a removal which is cut short is found and done again.
+    rmSync(join(base, id), { recursive: true, force: true });
   }
 
   return {
