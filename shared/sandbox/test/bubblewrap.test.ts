@@ -7,6 +7,7 @@ import { isOnWindows } from '../src/bubblewrap/toolchains.ts';
 import { findProgram } from '../src/find-program.ts';
 import { checkSandbox, openTrialSandbox } from '../src/index.ts';
 import { openSandbox } from '../src/open-sandbox.ts';
+import { privateFolder } from '../src/private-folder.ts';
 import { maven } from '../src/registries/maven.ts';
 import { chooseDriver, gateRules } from '../src/sandboxes.ts';
 import { conformance } from './conformance/index.ts';
@@ -32,6 +33,17 @@ t.test("shows the home's toolchains, and nothing else of the home or of opav's s
   t.equal(await said(sandbox, 'mine; ruby'), '.local/bin/mine\ntool/bin/ruby');
   t.same((await said(sandbox, `find ${home} -type f -printf '%P\\n' | sort`)).split('\n'), shown);
   t.match(await said(sandbox, `touch ${home}/tool/lib/part`), /Read-only|denied/);
+});
+
+t.test("a toolchain under the host's /tmp takes none of a sandbox's disk", async (t) => {
+  const folder = join(scratch(), 'tools');
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'mine'), '', { mode: 0o755 });
+  const env = { ...process.env, PATH: `${folder}:${process.env.PATH}` };
+  await using sandbox = await openTrialSandbox({ env, resources: { diskMb: 10 } });
+  // The files are counted only once the disk has filled by as much as the limit.
+  writeFileSync(join(folder, 'mine'), Buffer.alloc(40 << 20));
+  t.match(await sandbox.run('sleep 1'), { exitCode: 0, exceeded: null });
 });
 
 t.test('a tool that is uninstalled stops no later sandbox', async (t) => {
@@ -91,6 +103,13 @@ t.test('a sandbox that is removed while it starts is a setback, and not the end 
   const failure = await openOn({ ...driver, create }).catch((error) => error);
   t.type(failure, Setback);
   t.match(failure.message, /could not start/);
+});
+
+t.test('a file cannot be written once the workspace has been deleted from outside', async (t) => {
+  const env = { ...process.env, OPAV_SANDBOX_DIR: scratch('sandboxes') };
+  await using sandbox = await openOn(await chooseDriver(env));
+  rmSync(join(privateFolder(env), sandbox.id, 'files/workspace'), { recursive: true });
+  await t.rejects(sandbox.writeFiles([{ path: 'a/b/c', bytes: 'x' }]), { message: /a\/b\/c could not be written/ });
 });
 
 t.test('a host where it cannot start gets the cause and the remedy', async (t) => {

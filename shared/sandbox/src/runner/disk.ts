@@ -1,6 +1,7 @@
 import { lstatSync, readdirSync, statfsSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HOME, ROOT } from '../layout.ts';
+import { readProc } from '../process-table.ts';
 
 const WRITABLE = [ROOT, HOME, '/tmp', '/dev/shm'];
 const BLOCK_BYTES = 512;
@@ -17,7 +18,15 @@ function fileSystemBytes(): number {
     .reduce((sum, fs) => sum + (fs.blocks - fs.bfree) * fs.bsize, 0);
 }
 
+/** Such as a toolchain that the host keeps under `/tmp`. */
+function readOnlyMounts(): Set<string> {
+  const decoded = (path: string) => path.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number(`0o${octal}`)));
+  const mounts = readProc('self/mountinfo').matchAll(/^(?:\S+ ){4}(\S+) ro[, ]/gm);
+  return new Set(mounts.map(([, path = '']) => decoded(path)));
+}
+
 async function ownBytes(): Promise<number> {
+  const foreign = readOnlyMounts();
   const linked = new Set<number>();
   const folders = [...WRITABLE];
   let total = 0;
@@ -25,7 +34,7 @@ async function ownBytes(): Promise<number> {
     try {
       for (const name of readdirSync(folder)) {
         const stats = lstatSync(`${folder}/${name}`, { throwIfNoEntry: false });
-        if (!stats || linked.has(stats.ino)) continue;
+        if (!stats || linked.has(stats.ino) || foreign.has(`${folder}/${name}`)) continue;
         if (stats.isDirectory()) folders.push(`${folder}/${name}`);
         else if (stats.nlink > 1) linked.add(stats.ino);
         total += stats.blocks * BLOCK_BYTES;

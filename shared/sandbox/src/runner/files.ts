@@ -64,9 +64,17 @@ function writeFile(path: string, bytes: Buffer, undo: (() => void)[]): void {
     overwrite(path, bytes);
     return;
   }
-  const made = fs.mkdirSync(dirname(path), { recursive: true });
-  undo.push(() => fs.rmSync(made ?? path, { recursive: true }));
+  makeFolder(dirname(path), undo);
+  undo.push(() => fs.rmSync(path));
   fs.writeFileSync(path, bytes);
+}
+
+/** Node's recursive mkdir never returns if the root has been deleted. */
+function makeFolder(path: string, undo: (() => void)[]): void {
+  if (fs.existsSync(path)) return;
+  makeFolder(dirname(path), undo);
+  fs.mkdirSync(path);
+  undo.push(() => fs.rmdirSync(path));
 }
 
 /** Truncating last keeps the old blocks for an undo on a full disk, and spares the flush that ext4 would add. */
