@@ -7,7 +7,7 @@ fi
 
 # Builds of Node such as conda-forge's lack a snapshot of their own start, which costs each process some 40 ms.
 # One fits only the very Node that made it, whose time it carries.
-snapshot=$tools/node.snapshot
+snapshot=$tools/service.snapshot
 # V8's last compiler costs opav more time than it saves. Node's own compiled code fits only the options that it was made
 # with, so this one goes wherever the snapshot goes.
 snapshot_option=--max-opt=2

@@ -52,6 +52,11 @@ t.test('detection', async (t) => {
       { setup: /pnpm@10.1.0 && .pnpm install --frozen-lockfile /, test: /^pnpm test$/ },
     ],
     [
+      'yarn with nothing to install',
+      { 'package.json': { scripts: { test: 'node --test' } }, 'yarn.lock': '' },
+      { setup: /^. command -v yarn .*npm install --global [^&]*$/, test: /^yarn test$/ },
+    ],
+    [
       'yarn',
       { 'package.json': MOCHA, 'yarn.lock': '' },
       { setup: /yarn install --frozen-lockfile /, test: /^yarn test$/ },

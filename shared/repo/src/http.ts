@@ -18,6 +18,8 @@ export async function request({ env, signal }: Mirror, url: string, init: Reques
   const dispatcher = new EnvHttpProxyAgent({
     ...{ httpProxy: variable('http_proxy'), httpsProxy: variable('https_proxy'), noProxy: variable('no_proxy') },
     ...{ headersTimeout: SILENCE_MS, bodyTimeout: SILENCE_MS, pipelining: 0 },
+    // A request that is forwarded in place of tunnelled loses those limits.
+    proxyTunnel: true,
   });
   const { host } = new URL(url);
   const response = await fetch(url, { ...init, dispatcher, signal }).catch((error) => {

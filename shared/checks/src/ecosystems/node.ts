@@ -61,20 +61,20 @@ const needsOf = (manifest: Manifest) => ({
 });
 
 async function installOf(project: Tree, manifest: Manifest, client: string): Promise<string[]> {
-  if (Object.keys(needsOf(manifest)).length === 0 && !hasWorkspaces(project, manifest)) return [];
-  if (client === 'npm') return [npmInstall(project, manifest)];
+  const needsNothing = Object.keys(needsOf(manifest)).length === 0 && !hasWorkspaces(project, manifest);
+  if (client === 'npm') return needsNothing ? [] : [npmInstall(project, manifest)];
   const version = /@(\d[\w.-]*)/.exec(manifest.packageManager ?? '')?.[1];
   const berry = client === 'yarn' && version !== undefined && !version.startsWith('1.');
   const spec = `${berry ? '@yarnpkg/cli-dist' : client}${version ? `@${version}` : ''}`;
   const fetch = `npm install --global --prefix ~/.local ${quote(spec)}`;
+  const anyVersion = `{ command -v ${client} >/dev/null || ${fetch}; }`;
+  if (needsNothing) return [anyVersion];
   const locked = firstOf(project, client === 'pnpm' ? 'pnpm-lock.yaml' : 'yarn.lock');
   const flag = berry ? '' : locked ? ' --frozen-lockfile' : ' --no-lockfile';
   const namesHosts = client === 'yarn' && (await project.read('yarn.lock'))?.includes('resolved "https://');
   const redirect = namesHosts ? REDIRECT_LOCK : '';
   const install = `${client} install${flag}`;
-  return [
-    `${version ? fetch : `{ command -v ${client} >/dev/null || ${fetch}; }`} && (${redirect}${berry ? install : orWithoutScripts(install)})`,
-  ];
+  return [`${version ? fetch : anyVersion} && (${redirect}${berry ? install : orWithoutScripts(install)})`];
 }
 
 /** Where a client with no settings fetches from. */

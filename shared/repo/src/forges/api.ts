@@ -1,3 +1,4 @@
+import { STATUS_CODES } from 'node:http';
 import { describeIssues, messageOf, OpavError } from '@opav/protocol';
 import * as z from 'zod';
 import { basicAuthorization } from '../credentials.ts';
@@ -94,7 +95,7 @@ export class Api {
       const said = credential ? saidIn(json).replaceAll(credential.password, '[token]') : saidIn(json);
       const access = `put a token for ${origin} that may write pull requests and read issues in OPAV_GIT_CREDENTIALS`;
       const remedy = status <= 404 && status > 400 ? `; ${access}` : '';
-      throw new Refusal(status, `${host} answered ${status} (${said.slice(0, 300) || response.statusText})${remedy}`);
+      throw new Refusal(status, `${host} answered ${status} (${said.slice(0, 300) || STATUS_CODES[status]})${remedy}`);
     }
     const parsed = schema.safeParse(json);
     if (!parsed.success)

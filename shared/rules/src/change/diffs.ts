@@ -1,4 +1,4 @@
-import { createTwoFilesPatch, diffLines } from 'diff';
+import { createTwoFilesPatch, diffLines, OMIT_HEADERS } from 'diff';
 import type { FileChange } from '../facts.ts';
 import { clip } from '../output/output.ts';
 import { isLockFile } from '../paths.ts';
@@ -37,12 +37,11 @@ export function showDiff(changes: readonly FileChange[], redactor: Redactor): st
     if (isBinary(before?.bytes) || isBinary(after?.bytes)) return `Binary file ${path} differs\n`;
     // Each side is redacted whole, since a hunk may hold only the middle of a key.
     const [old = '', now = ''] = [before, after].map((side) => redactor.redact(textOf(side?.bytes)).text);
-    const names = [before ? `a/${path}` : '/dev/null', after ? `b/${path}` : '/dev/null'] as const;
-    const patch = createTwoFilesPatch(...names, old, now, undefined, undefined, {
-      maxEditLength: MOST_EDITS,
-      context: 3,
-    });
-    return patch?.replace(/^=+\n/, '') ?? `${path} is now:\n${now}`;
+    const options = { maxEditLength: MOST_EDITS, context: 3, headerOptions: OMIT_HEADERS };
+    const hunks = createTwoFilesPatch('', '', old, now, undefined, undefined, options);
+    if (hunks === undefined) return `${path} is now:\n${now}`;
+    // The library's own headers give a name in another script in octal.
+    return `--- ${before ? `a/${path}` : '/dev/null'}\n+++ ${after ? `b/${path}` : '/dev/null'}\n${hunks.trimStart()}`;
   });
   return clip(patches.join(''), DIFF_LIMIT);
 }
