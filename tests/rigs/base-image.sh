@@ -21,6 +21,7 @@ if [ ! -f "$tar" ]; then
     "deb $mirror $VERSION_CODENAME main" >&2
   install -D "$node" "$root/usr/local/bin/node"
   for library in $(ldd "$node" | grep -oP '=> \K/(?!lib|usr/lib)\S+'); do cp -L "$library" "$root/usr/local/lib/"; done
+  ldconfig -r "$root"
   mkdir -p "$root/usr/local/lib/node_modules"
   cp -r "$npm" "$root/usr/local/lib/node_modules/npm"
   for name in npm npx; do ln -s "../lib/node_modules/npm/bin/$name-cli.js" "$root/usr/local/bin/$name"; done

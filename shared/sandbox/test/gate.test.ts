@@ -33,7 +33,8 @@ const TOOLS = {
   git: 'git ls-remote $URL/git',
   node: `node -e "fetch('$URL/page').then((response) => response.text()).then(console.log)"`,
   npm: 'echo {} >package.json; npm install tiny --registry $URL/npm --fetch-retries 0 && ls node_modules',
-  pnpm: 'echo {} >package.json; echo "fetchRetries: 0" >pnpm-workspace.yaml; pnpm add tiny --registry $URL/npm/ && ls node_modules',
+  // On Node 26, pnpm 10 drops a proxy's tunnel if the server's TLS greeting has come before it looks. So it needs retries.
+  pnpm: 'echo {} >package.json; echo "{ fetchRetries: 40, fetchRetryMintimeout: 1, fetchRetryMaxtimeout: 1 }" >pnpm-workspace.yaml; pnpm add tiny --registry $URL/npm/ && ls node_modules',
   python3: 'python3 -m pip download tiny --index-url $URL/pip --retries 0 && ls',
   go: 'GOPROXY=$URL/go GONOSUMDB=tiny.test go list -m tiny.test/tiny@latest',
   cargo: `echo ${MANIFEST} >Cargo.toml; CARGO_NET_RETRY=0 CARGO_REGISTRIES_MOCK_INDEX=sparse+$URL/cargo/ cargo generate-lockfile && cat Cargo.lock`,

@@ -51,6 +51,7 @@ export async function mockInternet(t) {
     asked.push(request.url);
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
     origin.emit('connection', socket);
+    t.teardown(() => socket.destroy());
   });
   const proxy = `http://127.0.0.1:${port}`;
   return { asked, env: { http_proxy: proxy, https_proxy: proxy, SSL_CERT_FILE: join(root, 'ca.pem') } };
