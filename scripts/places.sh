@@ -6,15 +6,11 @@ else
 fi
 
 # Builds of Node such as conda-forge's lack a snapshot of their own start, which costs each process some 40 ms.
-# One fits only the very Node that made it, whose time it carries.
-snapshot=$tools/service.snapshot
+# One fits only the very Node that made it, whose time it carries. It is empty if that Node has its own or can make none.
+snapshot=$tools/start.snapshot
 # V8's last compiler costs opav more time than it saves. Node's own compiled code fits only the options that it was made
 # with, so this one goes wherever the snapshot goes.
 snapshot_option=--max-opt=2
-# The runner of each sandbox starts cold and has little to compute, so it has its own, with less compiling still.
-runner_snapshot=$tools/runner.snapshot
-runner_options='--max-opt=1 --no-regexp-peephole-optimization'
-# The runner's is made last.
 has_snapshot() {
-  [ -f "$runner_snapshot" ] && [ ! "$runner_snapshot" -nt "$tools/bin/node" ] && [ ! "$runner_snapshot" -ot "$tools/bin/node" ]
+  [ -f "$snapshot" ] && [ ! "$snapshot" -nt "$tools/bin/node" ] && [ ! "$snapshot" -ot "$tools/bin/node" ]
 }

@@ -43,17 +43,12 @@ if ! is_new_enough "$tools/bin/node"; then
 fi
 
 export PATH="$tools/bin:$PATH"
-
-# An empty one means that this Node cannot make any.
-make_snapshot() {
-  NODE_OPTIONS= node $2 --snapshot-blob "$1.next" --build-snapshot /dev/null 2>/dev/null || : >"$1.next"
-  touch -r "$tools/bin/node" "$1.next"
-  mv -f "$1.next" "$1"
-}
-
 if ! has_snapshot; then
-  make_snapshot "$snapshot" "$snapshot_option"
-  echo "$runner_options" >"$runner_snapshot.options"
-  make_snapshot "$runner_snapshot" "$runner_options"
+  # A built-in one starts sooner, and takes less memory than one that is read from a file.
+  [ "$(node -p 'String(process.config.variables.node_use_node_snapshot)')" != true ] &&
+    NODE_OPTIONS= node $snapshot_option --snapshot-blob "$snapshot.next" --build-snapshot /dev/null 2>/dev/null ||
+    : >"$snapshot.next"
+  touch -r "$tools/bin/node" "$snapshot.next"
+  mv -f "$snapshot.next" "$snapshot"
 fi
 exec node "$setup" "$@"

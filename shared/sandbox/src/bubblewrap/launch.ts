@@ -12,12 +12,14 @@ import { channelOf, explainEnd } from '../driver.ts';
 import { HOME, ROOT, RUNNER_FLAGS } from '../layout.ts';
 import { readProc } from '../process-table.ts';
 import { type HostView, mount } from './host-view.ts';
-import { runnerSnapshot } from './snapshot.ts';
 
 const RUNNER = '/opav/runner.cjs';
 const RUNTIME = '/opav/runtime';
 const SNAPSHOT = '/opav/snapshot';
-const snapshot = runnerSnapshot();
+/** `./opav` gives a Node that has no start-up snapshot one, which halves its start. It holds only Node's own code. */
+const ownSnapshot = process.execArgv.map((flag) => /^--snapshot-blob=(.+)/.exec(flag)?.[1]).find(Boolean);
+/** A snapshot fits only the options that came with it. */
+const snapshotFlags = ownSnapshot ? process.execArgv.map((flag) => flag.replace(ownSnapshot, SNAPSHOT)) : [];
 const FIRST_COPY_FD = 5;
 const WRITABLE = { workspace: ROOT, home: HOME, tmp: '/tmp' };
 
@@ -60,12 +62,11 @@ export async function launch(bwrap: string, folder: string, view: HostView, runn
     ]),
     ...view.mounts,
     ...mount('--symlink', view.node, RUNTIME),
-    ...(snapshot ? mount('--ro-bind', snapshot.file, SNAPSHOT) : []),
+    ...(ownSnapshot ? mount('--ro-bind', ownSnapshot, SNAPSHOT) : []),
     ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', '--setenv', 'PATH', view.path, '--info-fd', '3'],
   ];
   using opened = new DisposableStack();
   const sources = copies.map((path) => opened.adopt(openSync(path in files ? own(path) : path, 'r'), closeSync));
-  const snapshotFlags = snapshot ? [...snapshot.options, `--snapshot-blob=${SNAPSHOT}`] : [];
   // The command line names no toolchain, or `pkill -f node` in the sandbox would match its first process.
   // Without --die-with-parent the sandbox outlasts a crash of its owner, and its processes are the watchdog's to end.
   const child = spawn(bwrap, ['--args', '4', RUNTIME, ...snapshotFlags, ...RUNNER_FLAGS, RUNNER], {
