@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { startChild } from '../support/child.ts';
 import { BUGGY_SH, makeRepo } from '../support/repo.ts';
 import { scratch } from '../support/scratch.ts';
 import { OPAV } from '../support/stack.ts';
 
-const PEERS_DIR = join(dirname(OPAV), '.tools/peers');
-export const PEERS = ['@openai/codex@0.177.4', '@earendil-works/pi-coding-agent@1.11.0'];
+export const PEERS = ['@openai/codex@0.182.0', '@earendil-works/pi-coding-agent@1.12.0'];
+const PEERS_DIR = join(dirname(OPAV), '.tools/peers', PEERS.map((name) => basename(name)).join('+'));
 const peer = (name) => join(PEERS_DIR, 'node_modules/.bin', name);
 
 export function installPeers() {
