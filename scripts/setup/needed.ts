@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
+import { FIRST_DURABLE_NATS, OLDEST_NATS } from '../../services/cli/src/stack/nats-versions.ts';
 import { TOOLS } from '../places.ts';
 import { SetupError } from './command.ts';
 import { fromConda, fromDebian, onPath, provide } from './program.ts';
@@ -8,11 +9,10 @@ const isLinux = process.platform === 'linux';
 
 async function provideNats(forTests: boolean): Promise<void> {
   const packages = ['nats-server'];
-  // Before 2.10 the server cannot sync each write, and before 2.10.23 a crash could lose a stream.
   const sources = [
-    onPath('2.10.23'),
+    onPath(FIRST_DURABLE_NATS),
     fromDebian({ packages, suite: 'trixie' }),
-    onPath('2.9.10'),
+    onPath(OLDEST_NATS),
     fromDebian({ packages }),
   ];
   if ((await provide({ name: 'nats-server', sources })) || (process.env.OPAV_NATS_URL && !forTests)) return;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rename, rm, symlink } from 'node:fs/promises';
 import path from 'node:path';
+import { isAtLeast, versionIn } from '../../services/cli/src/stack/nats-versions.ts';
 import { BIN, DIST, ROOT, TOOLS } from '../places.ts';
 import { causeOf, run, say, twice } from './command.ts';
 import { type Unpacking, unpackDebian } from './debian.ts';
@@ -21,18 +22,13 @@ async function versionOf(file: string, probe = ['--version']): Promise<string | 
   return existsSync(file) ? run(file, probe, { cwd: '/' }).catch(() => undefined) : undefined;
 }
 
-function isAtLeast(output: string | undefined, minimum: string): boolean {
-  const version = output?.match(/\d+\.\d+\.\d+/)?.[0] ?? '0';
-  return version.localeCompare(minimum, 'en', { numeric: true }) >= 0;
-}
-
 export function onPath(minimum?: string): Source {
   return async (name) => {
     const dirs = [...(process.env.PATH ?? '').split(path.delimiter), '/usr/sbin'];
     const files = dirs.filter((dir) => path.isAbsolute(dir) && dir !== BIN).map((dir) => path.join(dir, name));
     if (!minimum) return files;
     const versions = await Promise.all(files.map((file) => versionOf(file)));
-    return files.filter((_, index) => isAtLeast(versions[index], minimum));
+    return files.filter((_, index) => isAtLeast(versionIn(versions[index] ?? '') ?? '0', minimum));
   };
 }
 

@@ -5,7 +5,8 @@ import { checkSandbox } from '@opav/sandbox';
 import { EXIT } from '../failure.ts';
 import { isRemote } from '../session.ts';
 import { controlFolder } from '../stack/control.ts';
-import { FIRST_DURABLE, findNatsServer, isAtLeast } from '../stack/nats.ts';
+import { findNatsServer } from '../stack/nats.ts';
+import { FIRST_DURABLE_NATS, isAtLeast } from '../stack/nats-versions.ts';
 import { git } from '../task/git.ts';
 import { mark, type Output, paint, print, printJson } from '../view/terminal.ts';
 
@@ -18,8 +19,8 @@ interface Finding {
 const { env } = process;
 
 function judgeNats(version: string, where: string): Finding {
-  if (isAtLeast(version, FIRST_DURABLE)) return { detail: `${version}, ${where}` };
-  const risk = `a power cut can lose its latest writes, so prefer ${FIRST_DURABLE} or later`;
+  if (isAtLeast(version, FIRST_DURABLE_NATS)) return { detail: `${version}, ${where}` };
+  const risk = `a power cut can lose its latest writes, so prefer ${FIRST_DURABLE_NATS} or later`;
   return { detail: `${version}, ${where}; ${risk}`, warning: true };
 }
 

@@ -4,10 +4,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { type Environment, OpavError } from '@opav/protocol';
 import type { Member } from './keep-running.ts';
-
-const OLDEST = '2.9.10';
-/** Earlier servers either cannot sync each write, or could lose a stream in a crash. */
-export const FIRST_DURABLE = '2.10.23';
+import { FIRST_SYNCING_NATS, isAtLeast, OLDEST_NATS, versionIn } from './nats-versions.ts';
 
 /**
  * Becomes the server, beside a shell that ends it if the supervisor's pipe closes. Otherwise a supervisor that was
@@ -15,22 +12,17 @@ export const FIRST_DURABLE = '2.10.23';
  */
 const TETHER = 'exec 3<&0; (read -r _ <&3 || kill $$) >/dev/null 2>&1 & exec "$SERVER" -c "$CONFIG"';
 
-export const isAtLeast = (version: string, least: string) => {
-  const weigh = (text: string) => text.split('.').reduce((sum, part) => sum * 1000 + Number(part), 0);
-  return weigh(version) >= weigh(least);
-};
-
 export function findNatsServer(env: Environment): { file: string; version: string } {
   const file = env.OPAV_NATS_SERVER || 'nats-server';
   const remedy = 'install it ("sudo apt-get install nats-server" or "brew install nats-server"), or set OPAV_NATS_URL';
   let version: string | undefined;
   try {
-    version = /\d+\.\d+\.\d+/.exec(execFileSync(file, ['--version'], { encoding: 'utf8', stdio: 'pipe' }))?.[0];
+    version = versionIn(execFileSync(file, ['--version'], { encoding: 'utf8', stdio: 'pipe' }));
   } catch {
     throw new OpavError(`Cannot run ${file}; ${remedy}`);
   }
-  if (version && isAtLeast(version, OLDEST)) return { file, version };
-  throw new OpavError(`${file} is not nats-server ${OLDEST} or later; ${remedy}`);
+  if (version && isAtLeast(version, OLDEST_NATS)) return { file, version };
+  throw new OpavError(`${file} is not nats-server ${OLDEST_NATS} or later; ${remedy}`);
 }
 
 /** JetStream on a free loopback port, behind a new token. `url` holds once the server is ready. */
@@ -47,7 +39,7 @@ export function localNats(env: Environment, home: string): Member & { url(): str
       const lines = [
         `host: "127.0.0.1", port: ${port}`,
         `authorization { token: "${token}" }`,
-        `jetstream { store_dir: "nats"${isAtLeast(version, '2.10.0') ? ', sync_interval: "always"' : ''} }`,
+        `jetstream { store_dir: "nats"${isAtLeast(version, FIRST_SYNCING_NATS) ? ', sync_interval: "always"' : ''} }`,
       ];
       writeFileSync(config, `${lines.join('\n')}\n`, { mode: 0o600 });
       const child = spawn('/bin/sh', ['-c', TETHER], {
