@@ -70,8 +70,7 @@ function setApart(outdir: string): Plugin {
       bundler.onResolve({ filter: SET_APART }, async ({ path: name, resolveDir }) => {
         const file = `./${name.replace('/', '+')}.js`;
         const stdin = { contents: `module.exports = require('${name}');`, resolveDir };
-        if (!built.has(name)) built.set(name, build({ ...AS_SCRIPT, stdin, outfile: path.join(outdir, file) }));
-        await built.get(name);
+        await built.getOrInsertComputed(name, () => build({ ...AS_SCRIPT, stdin, outfile: path.join(outdir, file) }));
         return { path: file, external: true };
       });
     },

@@ -62,8 +62,7 @@ export function unpackDebian(target: string, unpacking: Unpacking): Promise<void
 }
 
 async function unpack(target: string, { packages, suite, withDependencies }: Unpacking): Promise<void> {
-  if (!configs.has(suite)) configs.set(suite, privateApt(suite));
-  const apt = ['-c', (await configs.get(suite)) as string, '-qq'];
+  const apt = ['-c', await configs.getOrInsertComputed(suite, privateApt), '-qq'];
   const wanted = new Set(packages);
   if (withDependencies) {
     const plan = await run('apt-get', [...apt, '--simulate', '--no-install-recommends', 'install', ...packages]);

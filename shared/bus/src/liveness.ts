@@ -26,7 +26,7 @@ const pulses = new WeakMap<Bus, Map<string, Pulse>>();
 
 /** Returns at once while a watchdog guards `scope`, and otherwise waits for one. */
 export async function watchdogAlive(bus: Bus, scope: string, signal: AbortSignal): Promise<void> {
-  const pulse = pulses.get(bus)?.get(scope) ?? listen(bus, scope);
+  const pulse = pulses.getOrInsertComputed(bus, () => new Map()).getOrInsertComputed(scope, () => listen(bus, scope));
   if (performance.now() - pulse.heardAt < SILENCE_MS) return;
   bus.nats.publish(subjects.watchdog(scope, 'ping'));
   await once(pulse, 'beat', { signal });
@@ -34,7 +34,6 @@ export async function watchdogAlive(bus: Bus, scope: string, signal: AbortSignal
 
 function listen(bus: Bus, scope: string): Pulse {
   const pulse = new Pulse().setMaxListeners(0);
-  pulses.set(bus, (pulses.get(bus) ?? new Map<string, Pulse>()).set(scope, pulse));
   bus.nats.subscribe(subjects.watchdog(scope, 'alive'), {
     callback() {
       pulse.heardAt = performance.now();

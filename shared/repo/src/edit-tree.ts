@@ -51,11 +51,7 @@ function foldersOf(edits: readonly Edit[]): Folder {
   for (const edit of edits) {
     const names = Buffer.from(edit.path).toString('latin1').split('/');
     let folder = root;
-    for (const name of names.slice(0, -1)) {
-      const inner = folder.below.get(name) ?? newFolder();
-      folder.below.set(name, inner);
-      folder = inner;
-    }
+    for (const name of names.slice(0, -1)) folder = folder.below.getOrInsertComputed(name, newFolder);
     folder.edits.set(names.at(-1) ?? '', edit);
   }
   return root;

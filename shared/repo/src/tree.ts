@@ -51,10 +51,9 @@ export async function readTree(mirror: Mirror, id: string): Promise<Tree> {
 
 /** Several parts of a task ask for the same tree at the same moment. */
 function listOnce(mirror: Mirror, id: string): Promise<Map<string, Entry>> {
-  const key = mirror.dir + id;
-  const listing = underWay.get(key) ?? list(mirror.tiedTo(undefined), id).finally(() => underWay.delete(key));
-  underWay.set(key, listing);
-  return listing;
+  return underWay.getOrInsertComputed(mirror.dir + id, (key) =>
+    list(mirror.tiedTo(undefined), id).finally(() => underWay.delete(key)),
+  );
 }
 
 async function list(mirror: Mirror, id: string): Promise<Map<string, Entry>> {

@@ -15,9 +15,8 @@ export function createFetch(idleSeconds: number, env: Environment): typeof fetch
     new Promise((resolve, reject) => {
       const url = new URL(String(input));
       const client = url.protocol === 'https:' ? https : http;
-      const proxyEnv = proxyEnvFor(url, env);
-      const agent = agents.get(url.origin) ?? new client.Agent({ keepAlive: true, proxyEnv });
-      agents.set(url.origin, agent);
+      const newAgent = () => new client.Agent({ keepAlive: true, proxyEnv: proxyEnvFor(url, env) });
+      const agent = agents.getOrInsertComputed(url.origin, newAgent);
 
       const options = { method, agent, headers: headers as Record<string, string>, signal: signal ?? undefined };
       let answer: http.IncomingMessage | undefined;

@@ -38,9 +38,9 @@ export class FileIndex {
     this.#files.set(path, entry);
     for (let at = path, isNew = true; at && isNew;) {
       const [folder, name] = split(at);
-      const names = this.#folders.get(folder) ?? new Set();
+      const names = this.#folders.getOrInsertComputed(folder, () => new Set());
       isNew = names.size === 0;
-      this.#folders.set(folder, names.add(name));
+      names.add(name);
       at = folder;
     }
   }

@@ -17,9 +17,9 @@ const underWay = new Map<string, Promise<Seed>>();
 export function seedFor(mirror: Mirror, commit: string): Promise<Seed> {
   const file = join(mirror.dir, 'seeds', `${commit}.pack`);
   // A sharer's task may end first, so the work is not tied to any one signal.
-  const seed = underWay.get(file) ?? build(mirror.tiedTo(undefined), commit, file).finally(() => underWay.delete(file));
-  underWay.set(file, seed);
-  return seed;
+  return underWay.getOrInsertComputed(file, () =>
+    build(mirror.tiedTo(undefined), commit, file).finally(() => underWay.delete(file)),
+  );
 }
 
 async function build(mirror: Mirror, commit: string, file: string): Promise<Seed> {

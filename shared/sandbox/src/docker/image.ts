@@ -89,11 +89,7 @@ export function imageFitter(docker: Docker, settings: SandboxSettings): (image: 
     return `${REPOSITORY}:${tag}`;
   }
 
-  return (name) => {
-    const fitting = underWay.get(name) ?? fit(name).finally(() => underWay.delete(name));
-    underWay.set(name, fitting);
-    return fitting;
-  };
+  return (name) => underWay.getOrInsertComputed(name, () => fit(name).finally(() => underWay.delete(name)));
 }
 
 /** It travels through the engine's API, so the engine may be on another machine. */

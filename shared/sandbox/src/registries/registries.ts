@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdtempDisposableSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Environment } from '@opav/protocol';
@@ -55,19 +55,16 @@ function source(manager: PackageManager, program: string, env: Environment) {
     const cache = join(privateFolder(env), `registries-${key}.json`);
     const isFresh = Date.now() - (statSync(cache, { throwIfNoEntry: false })?.mtimeMs ?? 0) < CACHE_MS;
     if (isFresh) return reportSchema.parse(JSON.parse(readFileSync(cache, 'utf8')));
-    const folder = mkdtempSync(join(privateFolder(env), 'asking-'));
+    using scratch = mkdtempDisposableSync(join(privateFolder(env), 'asking-'));
+    const folder = scratch.path;
     const run: Asking['run'] = (args, extra) =>
       new Promise((resolve) => {
         const options = { cwd: folder, env: { ...env, NODE_OPTIONS: '', ...extra }, timeout: ASK_WITHIN_MS };
         execFile(program, args, options, (_error, stdout, stderr) => resolve({ stdout, stderr })).stdin?.end();
       });
-    try {
-      const report = await manager.ask({ run, folder, settingsFiles, configured });
-      if (report.urls.length > 0) replaceFile(cache, JSON.stringify(report));
-      return report;
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
-    }
+    const report = await manager.ask({ run, folder, settingsFiles, configured });
+    if (report.urls.length > 0) replaceFile(cache, JSON.stringify(report));
+    return report;
   }
 
   let asked: Promise<Report> | undefined;
