@@ -19,6 +19,9 @@ t.test('TypeScript', async (t) => {
     ['export default @dec class {}', true],
     ['@dec export class A {}', true],
     ['import a from "./a.json" assert { type: "json" };', true],
+    ['import defer * as a from "a"; import.defer("b");', true],
+    ['import source a from "./a.wasm"; import.source("./b.wasm");', true],
+    ['import defer { a } from "a";', false],
     ['export @dec const a = 1;', false],
     ['import a from "./a.json" assert { type };', false],
   ]) {

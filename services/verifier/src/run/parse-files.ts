@@ -84,6 +84,8 @@ async function parseScript(path: string, text: string): Promise<void> {
     plugins: [
       'decorators-legacy',
       'decoratorAutoAccessors',
+      'deferredImportEvaluation',
+      'sourcePhaseImports',
       ...(typed ? [['typescript', { dts: /\.d\.[cm]?ts$/.test(path) }] as ['typescript', { dts: boolean }]] : []),
       ...(!typed && text.includes('@flow') ? (['flow'] as const) : []),
       ...(!typed || path.endsWith('x') ? (['jsx'] as const) : []),
