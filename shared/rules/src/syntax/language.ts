@@ -17,6 +17,11 @@ export interface Language {
   path: RegExp;
   /** The name of its tree-sitter grammar. */
   grammar: string;
+  /**
+   * Puts syntax that is newer than the grammar in words that it knows, on the same lines. Otherwise valid code would
+   * be reported as broken, and the declarations around it could be lost.
+   */
+  respell(source: string): string;
   /** The types of node in which nesting is counted afresh. */
   functions: string[];
   /** The types of node that are a level of nesting. */

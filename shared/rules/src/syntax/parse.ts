@@ -30,8 +30,7 @@ export async function readTree<Result>(
 ): Promise<Result> {
   const parser = parsers.get(language.grammar) ?? loadParser(language.grammar);
   parsers.set(language.grammar, parser);
-  // The grammar does not know TypeScript's `export type *`.
-  const tree = (await parser).parse(textOf(bytes).replace(/^export type \*/gm, 'export *'));
+  const tree = (await parser).parse(language.respell(textOf(bytes)));
   if (!tree) throw new Error(`The ${language.grammar} grammar is not loaded`);
   try {
     return read(tree.rootNode);

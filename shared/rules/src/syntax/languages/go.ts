@@ -2,9 +2,15 @@ import { posix } from 'node:path';
 import type { Node } from '@vscode/tree-sitter-wasm';
 import { childrenOf, type Declaration, declare, field, fieldsOf, type Language, nameOf } from '../language.ts';
 
+/** The grammar knows type parameters only on a function, so a generic method's receiver is made a comment. */
+const GENERIC_RECEIVER = /(?<=^func )\([^()\n]*\)(?= [\p{L}\d_]+\[)/gmu;
+/** The grammar gives `new` only types. It is made an ordinary call, unless its argument may be no expression. */
+const NEW_OF_VALUE = /\bnew(?=\((?![\s*(]*(?:[\w.]*\[|(?:<-)?(?:chan|struct|interface|func)\b)))/g;
+
 export const go: Language = {
   path: /\.go$/,
   grammar: 'go',
+  respell: (source) => source.replace(GENERIC_RECEIVER, '/*$&*/').replace(NEW_OF_VALUE, 'new_'),
   functions: ['function_declaration', 'method_declaration', 'func_literal'],
   blocks: ['if_statement', 'for_statement', 'expression_switch_statement', 'type_switch_statement', 'select_statement'],
   // The package is the unit, so a declaration may move between its files. Nothing outside can import `internal` or `main`.
@@ -21,13 +27,10 @@ export const go: Language = {
 function declarationsOf(node: Node): Declaration[] {
   switch (node.type) {
     case 'function_declaration':
-      return [declare(nameOf(node), ...signatureOf(node))];
     case 'method_declaration': {
-      const receiver = field(childrenOf(field(node, 'receiver'))[0], 'type')?.text ?? '';
-      const owner = receiver.replace(/^\*|\[.*/g, '');
-      return [
-        declare(`${owner}.${nameOf(node)}`, receiver.startsWith('*') ? '(pointer receiver)' : '', ...signatureOf(node)),
-      ];
+      const receiver = receiverOf(node);
+      const name = receiver ? `${receiver.replace(/^\*|\[.*/g, '')}.${nameOf(node)}` : nameOf(node);
+      return [declare(name, receiver?.startsWith('*') ? '(pointer receiver)' : '', ...signatureOf(node))];
     }
     case 'type_spec':
     case 'type_alias':
@@ -43,6 +46,12 @@ function declarationsOf(node: Node): Declaration[] {
     default:
       return [];
   }
+}
+
+/** The receiver's type. That of a generic method is in the comment that `respell` made. */
+function receiverOf(node: Node): string | undefined {
+  const written = field(childrenOf(field(node, 'receiver'))[0], 'type')?.text;
+  return written ?? /^\/\*\((?:[^\s[]+ )?(.+)\)\*\/$/.exec(node.child(1)?.text ?? '')?.[1];
 }
 
 function typeDeclarations(spec: Node): Declaration[] {

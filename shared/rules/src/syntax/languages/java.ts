@@ -4,6 +4,9 @@ import { childrenOf, type Declaration, declare, field, fieldsOf, headOf, type La
 export const java: Language = {
   path: /\.java$/,
   grammar: 'java',
+  // The grammar takes `this()` and `super()` only as a first statement, and any other call anywhere.
+  respell: (source) =>
+    source.replace(/\bimport module /g, 'import ').replace(/\b(?<![.>] ?)(?:this|super)(?=\()/g, '$&_'),
   functions: ['method_declaration', 'constructor_declaration', 'compact_constructor_declaration', 'lambda_expression'],
   blocks: [
     'if_statement',

@@ -4,6 +4,12 @@ import { exportsOf } from './javascript-exports.ts';
 export const javascript: Language = {
   path: /\.(?:[cm]?js|jsx)$/,
   grammar: 'javascript',
+  respell: (source) =>
+    source
+      .replace(/^export type \*/gm, 'export *')
+      .replace(/\bimport(?: defer(?= \*)| source(?= [\w$]+ from\b)|\.(?:defer|source)(?=\())/g, 'import')
+      .replace(/( from ['"][^'"\n]*['"]) with \{[^{}\n]*\}/g, '$1')
+      .replace(/\b(?:await )?using(?= [\w$]+(?::| of ))/g, 'const'),
   functions: [
     'function_declaration',
     'function_expression',

@@ -18,6 +18,8 @@ const PRIVATE = /(?:^|\.)_(?!_\w+__(?:\.|$))/;
 export const python: Language = {
   path: /\.pyi?$/,
   grammar: 'python',
+  // `{**a for a in b}` becomes a comprehension with a key.
+  respell: (source) => source.replace(/\blazy (?=import |from )/g, '').replace(/(\{\s*)\*\*/g, '$1 0:'),
   functions: ['function_definition', 'lambda'],
   blocks: ['if_statement', 'for_statement', 'while_statement', 'try_statement', 'match_statement'],
   unit: (path) =>

@@ -4,6 +4,7 @@ import { childrenOf, type Declaration, declare, field, forward, headOf, type Lan
 export const rust: Language = {
   path: /\.rs$/,
   grammar: 'rust',
+  respell: (source) => source.replace(/\bsafe (?=fn |static )/g, ''),
   functions: ['function_item', 'closure_expression'],
   blocks: ['if_expression', 'for_expression', 'while_expression', 'loop_expression', 'match_expression'],
   // Nothing can import a program.
