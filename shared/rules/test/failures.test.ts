@@ -129,6 +129,16 @@ t.test('an error that outlasts five distinct attempts needs a human', async (t) 
   }
 });
 
+t.test("a Rust panic is the same error whatever its thread's id", async (t) => {
+  const task = playTask();
+  const gists = [];
+  for (let n = 0; n < 6; n++) {
+    await task.edited('src/lib.rs', `attempt ${n}`);
+    gists.push(gist(await task.failed('cargo test', `thread 'adds' (${90 + n}) panicked at src/lib.rs:14:18:`)));
+  }
+  t.equal(gists.indexOf('repeated_error'), 5);
+});
+
 t.test('progress, old failures and empty searches are no repeated error', async (t) => {
   const cases = {
     'a new error each time': (task, n) => task.failed('npm test', failing(`case ${'abcdefgh'[n]}`)),

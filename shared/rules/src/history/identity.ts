@@ -41,5 +41,6 @@ export function steady(text: string): string {
       '#',
     )
     .replace(/\b\d+(?:\.\d+)? ?(?:[mµn]?s|sec(?:ond)?s?)\b|(?<=duration_ms:? )[\d.]+/g, '#')
+    .replace(/\(\d+\)(?= panicked at)/g, '(#)')
     .replace(/(?<=\.\w{1,5}[:(])\d+(?:[:,]\d+)?|(?<=\b(?:line|pid|id|port|attempt|process)[ =:#]{1,2})\d+/gi, '#');
 }
