@@ -10,7 +10,7 @@ const DOCS_FOLDER = /(?:^|\/)docs?\//i;
 /** There, `docs` is a module like any other. */
 const SOURCE_FOLDER = /(?:^|\/)(?:src|lib|app|pkg|internal|cmd)\/(?:.*\/)?docs?\//i;
 const LOCK =
-  /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|go\.work\.sum|bun\.lockb|[^/]+\.lock|[^/]*\.lockfile)$/;
+  /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|go\.work\.sum|bun\.lockb|pylock(?:\.[^/.]+)?\.toml|[^/]+\.lock|[^/]*\.lockfile)$/;
 
 /** Whether a path is a test, or data for one. */
 export function isTestPath(path: string): boolean {

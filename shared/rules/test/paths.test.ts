@@ -1,5 +1,5 @@
 import t from 'tap';
-import { isDocsPath, isTestPath } from '../src/index.ts';
+import { isDocsPath, isLockFile, isTestPath } from '../src/index.ts';
 
 t.test('a module that is named docs is no documentation', async (t) => {
   for (const path of ['docs/conf.py', 'packages/a/docs/logo.svg', 'src/docs/README.md', 'CONTRIBUTING'])
@@ -29,4 +29,9 @@ t.test('source that is named like a test is none, where its language says so', a
     'a-test.js',
   ])
     t.ok(isTestPath(path), path);
+});
+
+t.test("Python's standard lock file is one", async (t) => {
+  for (const path of ['pylock.toml', 'api/pylock.dev.toml']) t.ok(isLockFile(path), path);
+  t.notOk(isLockFile('mypylock.toml'));
 });
