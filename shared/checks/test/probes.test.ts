@@ -37,6 +37,22 @@ t.test('node:test: a red suite does not keep the next from running, but a crash 
   t.same(await run('node missing.js && node green.js'), { status: 1, cases: undefined });
 });
 
+t.test('node:test: a test that is expected to fail, or skipped with no reason, has not passed', async (t) => {
+  const run = project({
+    'a.js': `const test = require('node:test');
+      test('expected', { expectFailure: true }, () => { throw new Error(); });
+      test('unexpected', { expectFailure: true }, () => {});
+      test('blank', (t) => t.skip(''));
+      test('plain', { skip: false, expectFailure: false }, () => {});`,
+  });
+  t.same((await run('node --test a.js')).cases, [
+    'skipped a.js > expected',
+    'failed a.js > unexpected',
+    'skipped a.js > blank',
+    'passed a.js > plain',
+  ]);
+});
+
 t.test("npm's scripts still have Node use the proxy", async (t) => {
   const run = project({ 'package.json': { scripts: { test: '[ "$NODE_USE_ENV_PROXY" = 1 ]' } } });
   t.has(await run('NODE_USE_ENV_PROXY=1 npm test'), { status: 0 });
@@ -81,6 +97,17 @@ class T(unittest.TestCase):
   });
 });
 
+t.test('unittest: an unexpected success is a failure', needs('python3'), async (t) => {
+  const run = project({
+    'test_a.py': `import unittest
+class T(unittest.TestCase):
+    @unittest.expectedFailure
+    def test_1(self): pass
+`,
+  });
+  t.same(await run('python3 -m unittest'), { status: 0, cases: ['failed test_a.T.test_1'] });
+});
+
 t.test('go test: -failfast is undone, and a second look runs one test', needs('go'), async (t) => {
   const run = project({
     'go.mod': 'module m\n',
@@ -100,4 +127,12 @@ t.test('cargo test: a red target does not keep the next from running', needs('ca
     status: 0,
     cases: ['passed more (tests/more.rs) > green', 'failed c (src/lib.rs) > red'],
   });
+});
+
+t.test('cargo test: what a test prints does not hide its result', needs('cargo'), async (t) => {
+  const run = project({
+    'Cargo.toml': '[package]\nname = "c"\nversion = "0.1.0"\n',
+    'src/lib.rs': '#[test]\nfn loud() { println!("hello") }\n',
+  });
+  t.same((await run('cargo test --lib -- --test-threads=1 --no-capture')).cases, ['passed c (src/lib.rs) > loud']);
 });

@@ -32,7 +32,7 @@ const CARGO = `#!/bin/bash
 PATH=\${PATH//"\${0%/*}:"/}
 [[ $1 = test && $OPAV_REPORTS ]] || exec cargo "$@"
 shift
-for arg; do [[ $arg =~ ^(-q|--quiet|--no-fail-fast|--nocapture)$ ]] || args+=("$arg"); done
+for arg; do [[ $arg =~ ^(-q|--quiet|--no-fail-fast|--no-?capture)$ ]] || args+=("$arg"); done
 OPAV_REPORTS= cargo test --no-fail-fast "\${args[@]}" 2>&1 | tee "$OPAV_REPORTS/$$.cargo"
 status=\${PIPESTATUS[0]}
 # A test that aborts its process takes the rest of its target down, and no line says so.

@@ -150,10 +150,12 @@ export default async function* (events) {
     const whole = data.nesting === 0 && resolve(data.name) === data.file;
     const vacuous = !error && (kind === 'suite' || (whole && filtered));
     if (vacuous || (kind === 'suite' && error.failureType === 'subtestsFailed')) continue;
+    // Each mark holds its reason, which may be empty. A test that fails as expected is no proof of anything.
+    const excused = [data.skip, data.todo, error ? undefined : data.expectFailure].some((mark) => mark || mark === '');
     const found = {
       name: whole ? '' : [...titles.slice(0, data.nesting), data.name].join(' > '),
       file: data.file,
-      status: data.skip || data.todo ? 'skipped' : error ? 'failed' : 'passed',
+      status: excused ? 'skipped' : error ? 'failed' : 'passed',
       broken: Boolean(error) && (whole || kind === 'suite'),
       message: error && (whole ? printed.get(data.file) : String(error.cause?.stack ?? error.message)),
     };

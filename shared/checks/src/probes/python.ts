@@ -34,6 +34,8 @@ def watch_unittest():
         cases = {name: {"status": "passed"} for name in getattr(result, "opav_started", [])}
         for test, _ in result.skipped + result.expectedFailures:
             cases[test.id()] = {"status": "skipped"}
+        for test in result.unexpectedSuccesses:
+            cases[test.id()] = {"status": "failed", "message": "Unexpected success"}
         for test, message in result.failures + result.errors:
             broken = type(test).__name__ in ("_FailedTest", "_ErrorHolder")
             cases[getattr(test, "test_case", test).id()] = {"status": "failed", "broken": broken, "message": message}
