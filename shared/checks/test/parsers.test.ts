@@ -24,6 +24,8 @@ t.test('reports', async (t) => {
   const jest = JSON.stringify({ testResults: [{ name: '/w/a.js', status: 'failed', assertionResults: [] }] });
   for (const [name, text, expected] of [
     ['r.xml', junit, ['passed a.B > 1', 'failed a.B > x < y', 'skipped a.B > z']],
+    ['r.xml', junit.replace('x &lt; y', 'initializationError'), ['passed a.B > 1', 'broken a.B', 'skipped a.B > z']],
+    ['r.xml', junit.replace('x &lt; y', 'executionError'), ['passed a.B > 1', 'broken a.B', 'skipped a.B > z']],
     ['r.go', go, ['passed p > TestA', 'failed p > TestExits', 'broken q']],
     [
       'r.cargo',

@@ -14,6 +14,9 @@ interface Element {
   skipped?: unknown;
 }
 
+/** What Surefire calls a class whose set-up or tear-down failed. Older versions give it no name. */
+const WHOLE_CLASS = /^(initializationError|executionError|)$/;
+
 /** JUnit XML, as pytest, Surefire and Gradle write it. */
 export async function readJunit(text: string): Promise<ReportedCase[]> {
   const { XMLParser } = await import('fast-xml-parser');
@@ -34,7 +37,7 @@ function casesIn({ testsuites = [], testsuite = [], testcase = [] }: Element): R
 
 function toCase({ name = '', classname = '', file, failure, error, skipped }: Element): ReportedCase {
   const fault = failure?.[0] ?? error?.[0];
-  const broken = fault?.message === 'collection failure' || (Boolean(fault) && name === '');
+  const broken = fault?.message === 'collection failure' || (Boolean(fault) && WHOLE_CLASS.test(name));
   // pytest's class name repeats the file's path, with dots.
   const module = file?.replace(/\.py$/, '').replaceAll('/', '.');
   const holder = module && classname.startsWith(module) ? classname.slice(module.length + 1) : classname;
