@@ -26,6 +26,7 @@ t.test('what belongs to the checks, and what needs a proof', async (t) => {
     ['a new hook', 'package.json', scripts(), scripts({ preunit: 'rm test/a.js' }), ['settings'], true],
     ['another script', 'package.json', scripts(), scripts({ start: 'node a' }), [], true],
     ['a new settings file', '.mocharc.json', undefined, '{}', ['settings'], true],
+    ["Node's settings", 'node.config.json', '{}', '{"test":{"test-skip-pattern":"a"}}', ['settings'], true],
     ['a table of settings', 'pyproject.toml', '[tool.ruff]\na = 1\n', '[tool.ruff]\na = 2\n', ['settings'], true],
     ['line endings of such a table', 'setup.cfg', '[flake8]\na = 1\n', '[flake8]\r\na = 1\r\n', [], false],
     [
