@@ -26,3 +26,8 @@ export function parseLoosely<T extends object>(text: string | undefined, parse: 
     return {};
   }
 }
+
+export async function someHolds(project: Tree, paths: string[], pattern: RegExp): Promise<boolean> {
+  for (const path of paths) if (pattern.test((await project.read(path)) ?? '')) return true;
+  return false;
+}

@@ -14,6 +14,7 @@ async function commands(files, given = undefined) {
 
 const MOCHA = { scripts: { test: 'mocha' }, devDependencies: { mocha: '11' } };
 const NOTHING = /^$/;
+const NODE_TEST = "import test from 'node:test';";
 const PY_TEST = 'def test_a(): pass';
 const DJANGO = { 'manage.py': '', 'pyproject.toml': '[tool.pytest.ini_options]', 'app/test_a.py': PY_TEST };
 const TYPED = { devDependencies: { typescript: '5' } };
@@ -116,6 +117,13 @@ t.test('detection', async (t) => {
       { 'package.json': { scripts: { lint: 'node gen.js && tsc' } } },
       { lint: /^npm run lint$/ },
     ],
+    ['node:test in TypeScript', { 'package.json': {}, 'a.test.ts': NODE_TEST }, { test: /^node --test$/ }],
+    ["another runner's TypeScript", { 'package.json': {}, 'a.test.ts': "import 'bun:test';" }, { test: NOTHING }],
+    [
+      'TypeScript tests of a project below',
+      { 'package.json': {}, 'web/package.json': { scripts: { test: 'tsx --test' } }, 'web/a.test.ts': NODE_TEST },
+      { test: /^web: npm test$/ },
+    ],
     ['tests with no manifest', { 'a.js': '', 'a.test.js': '' }, { setup: NOTHING, test: /^node --test$/ }],
     [
       'pip',
@@ -141,6 +149,8 @@ t.test('detection', async (t) => {
       { setup: /pytest pytest-django$/, test: /^python -m pytest$/ },
     ],
     ['Django without its pytest plugin', DJANGO, { test: /^python manage.py test$/ }],
+    ['Django with a pytest.toml', { ...DJANGO, 'pytest.toml': '' }, { test: /^python -m pytest$/ }],
+    ['a pytest.toml below the root', { 'api/pytest.toml': '', 'api/test_a.py': PY_TEST }, { test: /^api: python/ }],
     ['uv', { 'pyproject.toml': '[project]', 'uv.lock': '' }, { setup: /uv export/ }],
     ['poetry', { 'pyproject.toml': '[tool.poetry]' }, { setup: /poetry install/ }],
     ['Go', { 'go.mod': '', 'a_test.go': '' }, { setup: /^go mod download$/, lint: /go vet/, test: /^go test/ }],

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { INSTALL_SCRIPTS } from '../embedded/package-json.ts';
 import { quote } from '../quote.ts';
-import { firstOf, parseLoosely, type Tree } from '../tree.ts';
-import type { Ecosystem } from './ecosystem.ts';
+import { firstOf, parseLoosely, someHolds, type Tree } from '../tree.ts';
+import type { Detected, Ecosystem } from './ecosystem.ts';
 
 interface PackageJson {
   scripts: Record<string, string>;
@@ -35,7 +35,7 @@ export const node: Ecosystem = {
   async detect(project) {
     const manifest = parseLoosely<PackageJson>(await project.read('package.json'), JSON.parse);
     const client = clientOf(project, manifest);
-    const tests = testsOf(project, manifest, client);
+    const tests = await testsOf(project, manifest, client);
     return {
       setup: await installOf(project, manifest, client),
       lint: [...new Set([...(await lintOf(project, manifest, client)), ...tests.lint])],
@@ -149,7 +149,7 @@ async function compilersOf(project: Tree, manifest: Manifest): Promise<string[]>
 const referencesIn = (tsconfig: string) =>
   [...tsconfig.matchAll(/^[ \t]*\/\/.*|"path"\s*:\s*"([^"]+)"/gm)].flatMap(([, path]) => path ?? []);
 
-function testsOf(project: Tree, manifest: Manifest, client: string): { test: string[]; lint: string[] } {
+async function testsOf(project: Tree, manifest: Manifest, client: string): Promise<Pick<Detected, 'test' | 'lint'>> {
   const script = manifest.scripts?.test;
   if (typeof script === 'string' && !script.includes('no test specified')) {
     return splitOffLint([manifest.scripts?.pretest, script].filter(Boolean).join(' && '), client);
@@ -158,8 +158,16 @@ function testsOf(project: Tree, manifest: Manifest, client: string): { test: str
   if (runner) return { test: [tool(runner, client)], lint: [] };
   if (hasWorkspaces(project, manifest))
     return { test: [EVERY_WORKSPACE[client === 'pnpm' ? client : 'npm']], lint: [] };
-  const builtIn = project.paths.some((path) => /(^test\/.*|(^|[./_-])test)\.[cm]?js$/.test(path));
-  return { test: builtIn ? ['node --test'] : [], lint: [] };
+  return { test: (await hasBuiltInTests(project)) ? ['node --test'] : [], lint: [] };
+}
+
+/** Node runs TypeScript too, but such a file is as often meant for another runner, or for a project further down. */
+async function hasBuiltInTests(project: Tree): Promise<boolean> {
+  const tests = project.paths.filter((path) => /(^test\/.*|(^|[./_-])test)\.[cm]?[jt]s$/.test(path));
+  if (tests.some((path) => path.endsWith('js'))) return true;
+  const below = project.paths.filter((path) => path.endsWith('/package.json')).map(posix.dirname);
+  const own = tests.filter((path) => !below.some((dir) => path.startsWith(`${dir}/`)));
+  return someHolds(project, own, /['"]node:test['"]/);
 }
 
 /** In `eslint . && mocha`, one old lint finding would keep every test from running. */

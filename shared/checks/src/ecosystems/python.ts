@@ -1,6 +1,6 @@
 import { parse } from 'smol-toml';
 import { quote } from '../quote.ts';
-import { firstOf, parseLoosely, type Tree } from '../tree.ts';
+import { firstOf, parseLoosely, someHolds, type Tree } from '../tree.ts';
 import type { Ecosystem } from './ecosystem.ts';
 
 interface Pyproject {
@@ -14,6 +14,7 @@ const TEST_GROUPS = ['test', 'tests', 'testing', 'dev'];
 const REQUIREMENTS =
   /^(requirements\/(base|tests?|testing)|tests?\/requirements|requirements([_-](tests?|testing|dev))?|(tests?|dev)[_-]requirements)\.txt$/;
 const TEST_FUNCTION = /\bdef test/;
+const PYTEST_FILES = ['pytest.ini', 'pytest.toml', '.pytest.toml'];
 const PYTEST = 'python -m pytest';
 /** Exit status 5 says that it found no test. */
 const PYTEST_IF_ANY = `${PYTEST} || [ $? = 5 ]`;
@@ -23,7 +24,7 @@ const PIP = 'python -m pip install --quiet --disable-pip-version-check';
 const VENV = 'python3 -m venv ~/.venv && . ~/.venv/bin/activate';
 
 export const python: Ecosystem = {
-  markers: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', 'pytest.ini', 'tox.ini'],
+  markers: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', ...PYTEST_FILES, 'tox.ini'],
   manifests: /^(pyproject\.toml|setup\.(py|cfg)|.*requirements.*\.txt|(base|tests?|testing)\.txt|(uv|poetry)\.lock)$/,
   // Build backends write the version from git's tags, which no change moves.
   installed: ['~/.venv', '~/.local', '_version.py'],
@@ -92,7 +93,7 @@ function namesDjangoPlugin(project: Tree): Promise<boolean> {
 }
 
 async function testsOf(project: Tree, pytestRunsDjango: boolean): Promise<string[]> {
-  if (firstOf(project, 'manage.py') && !firstOf(project, 'pytest.ini', 'conftest.py') && !pytestRunsDjango)
+  if (firstOf(project, 'manage.py') && !firstOf(project, ...PYTEST_FILES, 'conftest.py') && !pytestRunsDjango)
     return ['python manage.py test'];
   // pytest runs unittest's cases too, but does not look in a file of this name by itself.
   const lone = firstOf(project, 'tests.py', 'test.py');
@@ -100,11 +101,6 @@ async function testsOf(project: Tree, pytestRunsDjango: boolean): Promise<string
   const others = project.paths.filter((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path));
   if (!(await someHolds(project, others, TEST_FUNCTION))) return [`${PYTEST} ${lone}`];
   return (await someHolds(project, [lone], TEST_FUNCTION)) ? [`${PYTEST} ${lone}`, PYTEST_IF_ANY] : [PYTEST];
-}
-
-async function someHolds(project: Tree, paths: string[], pattern: RegExp): Promise<boolean> {
-  for (const path of paths) if (pattern.test((await project.read(path)) ?? '')) return true;
-  return false;
 }
 
 async function mypyTarget(project: Tree, pyproject: Partial<Pyproject>): Promise<string> {
