@@ -33,7 +33,7 @@ const NEWER = {
 };
 /** These only resemble them. */
 const OLDER = {
-  'a.py': ['lazy = 1', 'a = {**b, "c": [d for d in e]}'],
+  'a.py': ['lazy = 1', 'from a.lazy import b', 'from lazy import lazy', 'a = {**b, "c": [d for d in e]}'],
   'a.go': ['var a, b, c, d = new([]int), new(map[A]B), new(struct{ A int }), new(*a.B[[]C, func()])'],
   'a.rs': ['fn safe() { let safe = 1; }'],
   'A.java': ['import module.a.B;', 'class A { A(B b) { b.super(); } A() { <B>this(null); } }'],
@@ -56,6 +56,18 @@ t.test("Go's generic methods are judged like any other", async (t) => {
   t.same(await publicApiChanges(after('(l ', '(list ')), []);
   const changes = after('return', `${'for {'.repeat(5)}${'}'.repeat(5)}`);
   t.match(await judgeCommit({ state: {}, message: 'fix: mend the parser', changes }), { message: /Map has 5/ });
+});
+
+t.test('a generic method in a comment hides nothing after it', async (t) => {
+  const source = 'package a\nvar b = "/*"\n/*\nfunc (l *L) Map[U any]() {}\nfunc B() {}\n*/\nfunc A() {}\n';
+  const changes = [change('a.go', source, source.replace('A()', 'A(x int)'))];
+  t.match(await publicApiChanges(changes), [/^a.go: A changes/]);
+  t.same((await playTask().change(changes)).notes, []);
+});
+
+t.test('a default that unpacks a dictionary is shown as it is written', async (t) => {
+  const changes = [change('a.py', 'def f(a={**b}): pass\n', 'def f(a={**c}): pass\n')];
+  t.match(await publicApiChanges(changes), [/\{\*\*b\}.*\{\*\*c\}/]);
 });
 
 t.test('a function that takes up `using` is still exported', async (t) => {

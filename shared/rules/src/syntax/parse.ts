@@ -28,8 +28,7 @@ export async function readTree<Result>(
   bytes: Uint8Array,
   read: (root: TreeSitter.Node) => Result,
 ): Promise<Result> {
-  const parser = parsers.get(language.grammar) ?? loadParser(language.grammar);
-  parsers.set(language.grammar, parser);
+  const parser = parsers.getOrInsertComputed(language.grammar, loadParser);
   const tree = (await parser).parse(language.respell(textOf(bytes)));
   if (!tree) throw new Error(`The ${language.grammar} grammar is not loaded`);
   try {

@@ -3,14 +3,20 @@ import type { Node } from '@vscode/tree-sitter-wasm';
 import { childrenOf, type Declaration, declare, field, fieldsOf, type Language, nameOf } from '../language.ts';
 
 /** The grammar knows type parameters only on a function, so a generic method's receiver is made a comment. */
-const GENERIC_RECEIVER = /(?<=^func )\([^()\n]*\)(?= [\p{L}\d_]+\[)/gmu;
+const GENERIC_RECEIVER = /(?<=^func )\([^()/\n]*\)(?= [\p{L}\d_]+\[)/u;
+/** Within a comment, the end of that one would end it early. */
+const COMMENT_OR_LITERAL = /\/\/.*|\/\*[\s\S]*?(?:\*\/|(?![\s\S]))|`[^`]*`?|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?/;
+const RECEIVER_IN_CODE = new RegExp(`${COMMENT_OR_LITERAL.source}|(${GENERIC_RECEIVER.source})`, 'gmu');
 /** The grammar gives `new` only types. It is made an ordinary call, unless its argument may be no expression. */
 const NEW_OF_VALUE = /\bnew(?=\((?![\s*(]*(?:[\w.]*\[|(?:<-)?(?:chan|struct|interface|func)\b)))/g;
 
 export const go: Language = {
   path: /\.go$/,
   grammar: 'go',
-  respell: (source) => source.replace(GENERIC_RECEIVER, '/*$&*/').replace(NEW_OF_VALUE, 'new_'),
+  respell: (source) =>
+    source
+      .replace(RECEIVER_IN_CODE, (text, receiver) => (receiver ? `/*${text}*/` : text))
+      .replace(NEW_OF_VALUE, 'new_'),
   functions: ['function_declaration', 'method_declaration', 'func_literal'],
   blocks: ['if_statement', 'for_statement', 'expression_switch_statement', 'type_switch_statement', 'select_statement'],
   // The package is the unit, so a declaration may move between its files. Nothing outside can import `internal` or `main`.

@@ -22,10 +22,11 @@ class Module {
   constructor(root: Node) {
     this.#statements = childrenOf(root);
     for (const statement of this.#statements) {
-      for (const node of declared(field(statement, 'declaration') ?? statement)) push(this.#locals, nameOf(node), node);
+      for (const node of declared(field(statement, 'declaration') ?? statement))
+        this.#locals.getOrInsert(nameOf(node), []).push(node);
       for (const { target, value } of assignments(statement)) {
         const [, owner, name] = /^([\w$]+)(?:\.prototype)?\.([A-Za-z$][\w$]*)$/.exec(target) ?? [];
-        if (owner && name) push(this.#properties, owner, { name, value });
+        if (owner && name) this.#properties.getOrInsert(owner, []).push({ name, value });
       }
     }
   }
@@ -179,10 +180,4 @@ function modifiersOf(node: Node): string[] {
       ? child.text
       : [],
   );
-}
-
-function push<Item>(lists: Map<string, Item[]>, key: string, item: Item): void {
-  const list = lists.get(key) ?? [];
-  list.push(item);
-  lists.set(key, list);
 }

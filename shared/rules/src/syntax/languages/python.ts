@@ -15,11 +15,14 @@ import {
 const TRANSPARENT = /^(?:if_statement|try_statement|block|(?:elif|else|except|finally)_clause|expression_statement)$/;
 const PRIVATE = /(?:^|\.)_(?!_\w+__(?:\.|$))/;
 
+const LAZY_IMPORT = /(?<![\w.]|from )lazy (?=import |from )/g;
+/** `{**a for a in b}` becomes a comprehension with a key. */
+const UNPACKING_COMPREHENSION = /(\{\s*)\*\*(?=(?:[^{}]|\{[^{}]*\}){1,300}?\bfor\b)/g;
+
 export const python: Language = {
   path: /\.pyi?$/,
   grammar: 'python',
-  // `{**a for a in b}` becomes a comprehension with a key.
-  respell: (source) => source.replace(/\blazy (?=import |from )/g, '').replace(/(\{\s*)\*\*/g, '$1 0:'),
+  respell: (source) => source.replace(LAZY_IMPORT, '').replace(UNPACKING_COMPREHENSION, '$1 0:'),
   functions: ['function_definition', 'lambda'],
   blocks: ['if_statement', 'for_statement', 'while_statement', 'try_statement', 'match_statement'],
   unit: (path) =>
