@@ -68,7 +68,7 @@ async function installOf(project: Tree, manifest: Manifest, client: string): Pro
   const spec = `${berry ? '@yarnpkg/cli-dist' : client}${version ? `@${version}` : ''}`;
   const fetch = `npm install --global --prefix ~/.local ${quote(spec)}`;
   const anyVersion = `{ command -v ${client} >/dev/null || ${fetch}; }`;
-  if (needsNothing) return [anyVersion];
+  if (needsNothing && !version) return [anyVersion];
   const locked = firstOf(project, client === 'pnpm' ? 'pnpm-lock.yaml' : 'yarn.lock');
   const flag = berry ? '' : locked ? ' --frozen-lockfile' : ' --no-lockfile';
   const namesHosts = client === 'yarn' && (await project.read('yarn.lock'))?.includes('resolved "https://');
