@@ -18,7 +18,7 @@ export function rememberBlob(id: string, bytes: Buffer): void {
   if (bytes.length < recent.maxEntrySize) recent.set(id, Buffer.from(bytes));
 }
 
-/** Reads any number of blobs, or raw trees and commits, with one git process at most. */
+/** Reads any number of blobs, or raw trees, with one git process at most. */
 export async function readBlobs(mirror: Mirror, ids: Iterable<string>): Promise<Map<string, Buffer>> {
   const found = new Map<string, Buffer>();
   const wanted = new Set<string>();
@@ -40,7 +40,7 @@ export function* parseBatch(output: Buffer): Generator<[id: string, bytes: Buffe
   for (let at = 0; at < output.length;) {
     const start = output.indexOf('\n', at) + 1;
     const header = output.toString('latin1', at, start);
-    const [, id, size] = header.match(/^([0-9a-f]{40}) (?:blob|tree|commit) (\d+)\n$/) ?? [];
+    const [, id, size] = header.match(/^([0-9a-f]{40}) (?:blob|tree) (\d+)\n$/) ?? [];
     if (!id) throw new Error(`Git gave no blob: ${header.slice(0, 100).trim()}`);
     yield [id, output.subarray(start, start + Number(size))];
     at = start + Number(size) + 1;

@@ -6,7 +6,6 @@ export interface Commit {
   id: string;
   /** The first parent; empty for a root. */
   parent: string;
-  subject: string;
   message: string;
 }
 
@@ -56,7 +55,6 @@ export async function commitsSince(mirror: Mirror, bases: string[], head: string
   return (await log(mirror, '%H%n%P%n%B', range)).map(([id = '', parent = '', ...body]) => ({
     id,
     parent,
-    subject: body[0] ?? '',
     message: body.join('\n').trimEnd(),
   }));
 }

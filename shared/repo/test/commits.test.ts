@@ -5,7 +5,7 @@ import { openWork, summary } from './fixture.ts';
 
 t.jobs = 4;
 const subjects = async ({ mirror, workspace }, ...bases) =>
-  (await commitsSince(mirror, bases, workspace.head)).map(({ subject }) => subject);
+  (await commitsSince(mirror, bases, workspace.head)).map(({ message }) => message.split('\n')[0]);
 
 t.test('a checkpoint is rebuilt in a new sandbox from a new mirror', async (t) => {
   const repo = makeRepo();
