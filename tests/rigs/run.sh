@@ -6,7 +6,7 @@
 set -euo pipefail
 rigs=$(dirname "$(realpath "$0")")
 tools=$(realpath "$rigs/../../.tools")
-export PATH=$tools/kubelet/bin:$PATH:$tools/dockerd/usr/bin:/usr/sbin
+export PATH=$tools/kubelet/bin:$PATH:$tools/bin:$tools/dockerd/usr/bin:/usr/sbin
 [ -z "${KUBECONFIG:-}" ] || : "${TEST_REGISTRY:?must name a registry from which your cluster can pull}"
 
 images=()
