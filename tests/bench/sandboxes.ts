@@ -33,7 +33,8 @@ async function measure(OPAV_SANDBOX) {
 
   await using sandbox = await openTrialSandbox({ env, labels });
   figure('a command, median of 200', median(await inTurn(200, () => timed(() => sandbox.run('echo hi')))), 'ms');
-  figure('50 MB of output', await timed(() => sandbox.run('head -c 50000000 /dev/zero')), 'ms');
+  const flood = () => timed(() => sandbox.run('head -c 50000000 /dev/zero'));
+  figure('50 MB of output, median of 5', median(await inTurn(5, flood)), 'ms');
 
   const { driver } = await connectSandboxes(env, labels.installation);
   const stop = new AbortController();
