@@ -8,6 +8,8 @@ import { scratch } from '../support/scratch.ts';
 
 const NOBODY = '65534';
 const SYSTEM_PATH = 'PATH=/usr/local/bin:/usr/bin:/bin';
+/** `npm test` passes on where root keeps these. */
+const WITHOUT_ROOTS_NPM = ['cache', 'userconfig'].map((name) => `--unset=npm_config_${name}`);
 
 t.test("in a fresh copy, with the system's tools alone, the demo works for an ordinary user", async (t) => {
   const top = scratch('clone');
@@ -20,7 +22,7 @@ t.test("in a fresh copy, with the system's tools alone, the demo works for an or
   const asNobody = ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups'];
   const opav = (wrapper, ...args) =>
     startChild(wrapper[0], [...wrapper.slice(1), join(clone, 'opav'), ...args], { cwd: '/' }).done;
-  const online = [...asNobody, 'env', SYSTEM_PATH, `HOME=${top}/first`];
+  const online = [...asNobody, 'env', ...WITHOUT_ROOTS_NPM, SYSTEM_PATH, `HOME=${top}/first`];
   const together = await Promise.all([1, 2, 3].map(() => opav(online, '--version')));
   t.match(together, Array(3).fill({ status: 0, stdout: /^\d+\.\d+\.\d+\n$/ }));
   t.equal(together.filter(({ stderr }) => /installing the npm packages/.test(stderr)).length, 1, 'one of them set up');
