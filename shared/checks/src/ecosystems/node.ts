@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { isWithin } from '@opav/sandbox';
 import { INSTALL_SCRIPTS } from '../embedded/package-json.ts';
 import { quote } from '../quote.ts';
 import { firstOf, parseLoosely, someHolds, type Tree } from '../tree.ts';
@@ -166,7 +167,7 @@ async function hasBuiltInTests(project: Tree): Promise<boolean> {
   const tests = project.paths.filter((path) => /(^test\/.*|(^|[./_-])test)\.[cm]?[jt]s$/.test(path));
   if (tests.some((path) => path.endsWith('js'))) return true;
   const below = project.paths.filter((path) => path.endsWith('/package.json')).map(posix.dirname);
-  const own = tests.filter((path) => !below.some((dir) => path.startsWith(`${dir}/`)));
+  const own = tests.filter((path) => !below.some((dir) => isWithin(path, dir)));
   return someHolds(project, own, /['"]node:test['"]/);
 }
 
